@@ -1,0 +1,1 @@
+"""The incremental feature stage: any cutting of the audio gives the same numbers."""

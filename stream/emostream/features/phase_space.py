@@ -1,0 +1,91 @@
+"""Phase-space features of sliding windows: the embedding, five attributes and five contours."""
+
+import math
+
+import numpy as np
+
+from emostream.arrays import Doubles, Floats
+from emostream.compiled import kernel, part
+from emostream.features import attributes, correlation
+from emostream.features.contours import contours
+from emostream.features.lanes import FLOATS, fill, load, store, total
+
+WINDOW_SAMPLES = 256
+COLUMNS = (
+    "delay",
+    "dimension",
+    "mi_delay",
+    "correlation_dimension",
+    "k2_entropy",
+    "lyapunov",
+    "hurst",
+    "centre_distance",
+    "step_length",
+    "step_angle",
+    "diagonal_distance",
+    "total_length",
+)
+
+_EVOLVE_SAMPLES = 12
+_SILENT_SIGMA = 1e-9
+_ENTROPY_TERMS = attributes.entropy_terms(WINDOW_SAMPLES)
+_EXPECTED_RANGES = attributes.expected_ranges(WINDOW_SAMPLES)
+
+
+def describe_windows(signal: Floats, count: int, hop: int) -> Floats:
+    """Return (count, 12) for the windows that start every `hop` samples, in `COLUMNS` order.
+
+    Delays are in samples, rates in nats a sample, distances in the signal's units and the angle in
+    radians. A window without variation has no trajectory, and gives zeros.
+    """
+    return _describe(signal, count, hop, WINDOW_SAMPLES, _ENTROPY_TERMS, _EXPECTED_RANGES)
+
+
+@part
+def standardise(window: Floats, out: Floats) -> float:
+    """Write the window with mean 0 and variance 1, and return its standard deviation."""
+    sums = squares = fill(0.0)
+    for i in range(0, len(window), FLOATS):
+        sums += load(window, i) - window[0]
+    mean = total(sums) / len(window) + window[0]
+    for i in range(0, len(window), FLOATS):
+        squares += (load(window, i) - mean) * (load(window, i) - mean)
+    sigma = math.sqrt(total(squares) / len(window))
+    for i in range(0, len(window), FLOATS):
+        store(out, i, (load(window, i) - mean) * (1 / max(sigma, _SILENT_SIGMA)))
+    return sigma
+
+
+@kernel
+def _describe(
+    signal: Floats, count: int, hop: int, length: int, terms: Doubles, ranges: Doubles
+) -> Floats:
+    out = np.zeros((count, len(COLUMNS)), np.float32)
+    space = correlation.new_workspace(length)
+    standard = np.zeros(length + 2 * FLOATS, np.float32)
+    radius = np.int64(correlation.CC_RADIUS_LEVELS)
+    for i in range(count):
+        sigma = standardise(signal[i * hop : i * hop + length], standard)
+        if sigma <= _SILENT_SIGMA:
+            continue
+        correlation.fill_table(standard, length, radius, space)
+        delay, dimension = correlation.cc_embedding(length, space)
+        integrals = space.integrals[delay]
+        centre, step, angle, diagonal, path = contours(standard, length, delay, dimension)
+        row = (
+            float(delay),
+            float(dimension),
+            float(attributes.mutual_information_delay(space.levels, length, terms)),
+            correlation.correlation_dimension(integrals, dimension, radius),
+            correlation.k2_entropy(integrals, delay, dimension),
+            attributes.largest_lyapunov(standard, length, delay, dimension, _EVOLVE_SAMPLES),
+            attributes.hurst_exponent(standard, length, ranges),
+            centre * sigma,
+            step * sigma,
+            angle,
+            diagonal * sigma,
+            path * sigma,
+        )
+        for column, value in enumerate(row):
+            out[i, column] = value
+    return out

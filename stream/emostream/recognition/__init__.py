@@ -1,0 +1,1 @@
+"""From features to events: the model file, the recognizer and its utterances."""

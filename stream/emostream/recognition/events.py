@@ -1,0 +1,106 @@
+"""The four kinds of event. Times are seconds of audio since the stream began."""
+
+from typing import ClassVar, Literal
+
+import msgspec
+
+VERSION = 1
+
+Probabilities = dict[str, float]
+StatusName = Literal[
+    "start",
+    "end",
+    "heartbeat",
+    "lost_audio",
+    "device_lost",
+    "device_back",
+    "clipping",
+    "no_signal",
+    "damaged",
+]
+
+
+class _Event(msgspec.Struct, frozen=True, tag_field="type", omit_defaults=True, gc=False):
+    v: int
+    stream: str
+    seq: int
+    """Counts up by one per stream and type, so a loss shows."""
+
+
+class Estimate(_Event, frozen=True, tag="estimate"):
+    """The utterance so far, every 40 ms. Without speech, all that describes emotion is None."""
+
+    type: ClassVar[Literal["estimate"]] = "estimate"
+    t: float
+    """The end of the newest audio that this used."""
+    speech: bool
+    emotion: str | None
+    confidence: float | None
+    probabilities: Probabilities | None
+    arousal: float | None
+    valence: float | None
+    stable_emotion: str | None
+    """Steady enough to act on; None when unsure."""
+    level_db: float
+    """The level of these 40 ms, relative to full scale."""
+    captured_at: float | None = None
+    """Live only: the Unix time at which the block that completed this reached the process."""
+    run: str | None = None
+
+
+class Utterance(_Event, frozen=True, tag="utterance"):
+    """A finished stretch of speech. A revision by the second pass repeats the `id`."""
+
+    type: ClassVar[Literal["utterance"]] = "utterance"
+    id: int
+    start: float
+    end: float
+    emotion: str
+    confidence: float
+    probabilities: Probabilities
+    arousal: float | None
+    valence: float | None
+    refined: bool
+    run: str | None = None
+
+
+class Peak(msgspec.Struct, frozen=True):
+    """One of a recording's strongest utterances."""
+
+    id: int
+    start: float
+    end: float
+    emotion: str
+    confidence: float
+
+
+class Summary(_Event, frozen=True, tag="summary"):
+    """A whole recording: its utterances, weighted by their length."""
+
+    type: ClassVar[Literal["summary"]] = "summary"
+    source: str
+    duration: float
+    speech_seconds: float
+    emotion: str | None
+    confidence: float | None
+    probabilities: Probabilities | None
+    arousal: float | None
+    valence: float | None
+    seconds: dict[str, float]
+    peaks: tuple[Peak, ...]
+    run: str | None = None
+
+
+class Status(_Event, frozen=True, tag="status"):
+    """News of the stream itself."""
+
+    type: ClassVar[Literal["status"]] = "status"
+    t: float
+    status: StatusName
+    detail: str
+    lost_seconds: float | None = None
+    """With `lost_audio`: how much is missing before `t`."""
+    run: str | None = None
+
+
+Event = Estimate | Utterance | Summary | Status

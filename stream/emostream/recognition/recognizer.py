@@ -1,0 +1,158 @@
+"""The recognizer: samples in, events out."""
+
+import functools
+import itertools
+from collections.abc import Iterator
+from typing import Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from emostream.arrays import RATE, Floats
+from emostream.audio.intake import Intake, as_frames
+from emostream.compiled import announcing_compilation
+from emostream.features.steps import STEP_SAMPLES
+from emostream.recognition.events import VERSION, Estimate, Event, Status, StatusName, Utterance
+from emostream.recognition.model import Model
+from emostream.recognition.options import Options, load_parts
+from emostream.recognition.reading import NO_READING, Reader
+from emostream.recognition.revisions import Revisions
+from emostream.recognition.stable import StableEmotion
+from emostream.recognition.tally import Tally
+from emostream.recognition.tracker import Heard, Stretch, Tracker
+
+_PIECE_SECONDS = 4
+"""Longer input is worked through in pieces, which stay in the processor's cache."""
+
+
+class Recognizer:
+    """Recognises emotion in one stream. Any cutting of the audio gives the same events.
+
+    Use it from one thread at a time. `stream` names the events. With `live`, the second pass runs
+    beside the stream, and its revisions come with later calls. For the rest, see `Options`.
+    """
+
+    def __init__(
+        self,
+        sample_rate: int = 16_000,
+        *,
+        stream: str = "audio",
+        live: bool = False,
+        **options: Unpack[Options],
+    ) -> None:
+        self._intake = Intake(sample_rate)
+        self.sample_rate = int(sample_rate)
+        # A file's name may hold bytes that are not text, which JSON cannot carry.
+        self.stream = stream.encode(errors="backslashreplace").decode()
+        self._model, self._profile, refiner = load_parts(**options)
+        self.labels = self._model.info.labels
+        _warm_up(self._model)
+        self._reader = Reader(self.labels)
+        self._tracker = Tracker(self._model)
+        self._stable: StableEmotion | None = None
+        self._tally = Tally(self._reader)
+        self._revisions = Revisions(refiner, self._reader, live=live)
+        self._seq = {kind: itertools.count() for kind in ("estimate", "utterance", "summary", "status")}
+        self._ids = itertools.count()
+        self._samples = self._summarised_samples = 0
+        self._origin_seconds = 0.0
+
+    @property
+    def seconds(self) -> float:
+        """The stream's time: all the audio that was pushed or skipped."""
+        return self._samples / self.sample_rate
+
+    def push(self, samples: ArrayLike, captured_at: float | None = None) -> list[Event]:
+        """Take any number of samples: int16, int32 or float, shaped (n,) or (n, channels).
+
+        The array is copied. If it is refused with an `AudioError`, the stream is as it was.
+        """
+        frames, size = as_frames(samples), _PIECE_SECONDS * self.sample_rate
+        events: list[Event] = []
+        for start in range(0, len(frames), size):
+            events += self._hear(self._intake.push(frames[start : start + size]), captured_at)
+        self._samples += len(frames)
+        return events + self._collect(wait=False)
+
+    def skip(self, count: int) -> list[Event]:
+        """Note that `count` samples were lost. That ends an utterance, and later times stay true."""
+        events = self._break_off(count)
+        lost = count / self.sample_rate
+        return [*events, self.status("lost_audio", f"{lost:.3f} s of audio was lost", lost)]
+
+    def flush(self) -> list[Event]:
+        """End the audio: return the last utterance, and a summary of all since the last flush."""
+        events = self._break_off(0) + self._collect(wait=True)
+        duration = (self._samples - self._summarised_samples) / self.sample_rate
+        summary = self._tally.summary(self.stream, next(self._seq["summary"]), duration)
+        self._tally, self._summarised_samples = Tally(self._reader), self._samples
+        return [*events, summary]
+
+    def status(self, name: StatusName, detail: str = "", lost_seconds: float | None = None) -> Status:
+        """Return this stream's next status event."""
+        seq = next(self._seq["status"])
+        return Status(VERSION, self.stream, seq, self.seconds, name, detail, lost_seconds)
+
+    def _break_off(self, lost_samples: int) -> list[Event]:
+        events = list(self._hear(self._intake.flush(), None))
+        if heard := self._tracker.flush():
+            events += self._finish(heard)
+        self._samples += lost_samples
+        self._origin_seconds, self._stable = self.seconds, None
+        self._intake, self._tracker = Intake(self.sample_rate), Tracker(self._model)
+        return events
+
+    def _hear(self, samples: Floats, captured_at: float | None) -> Iterator[Event]:
+        for stretch in self._tracker.push(samples):
+            yield from self._estimates(stretch, captured_at)
+            if stretch.heard:
+                yield from self._finish(stretch.heard)
+
+    def _estimates(self, stretch: Stretch, captured_at: float | None) -> list[Estimate]:
+        stream, seq, time = self.stream, self._seq["estimate"], self._time
+        steps = enumerate(stretch.levels_db, stretch.first + 1)
+        if stretch.logits is None:
+            self._stable = None
+            return [
+                Estimate(VERSION, stream, next(seq), time(end), False, *NO_READING, None, level, captured_at)
+                for end, level in steps
+            ]
+        stable = self._stable = self._stable or StableEmotion()
+        readings = self._reader.read(self._personalised(stretch.logits))
+        return [
+            Estimate(VERSION, stream, next(seq), time(end), True, *r, stable.step(r), level, captured_at)
+            for (end, level), r in zip(steps, readings, strict=True)
+        ]
+
+    def _finish(self, heard: Heard) -> list[Event]:
+        logits = self._personalised(heard.logits[None])
+        seq, times = next(self._seq["utterance"]), (self._time(heard.start), self._time(heard.end))
+        (reading,) = self._reader.read(logits)
+        utterance = Utterance(VERSION, self.stream, seq, next(self._ids), *times, *reading, False)
+        if not self._revisions.submit(utterance, heard.samples, logits[0]):
+            self._tally.add(utterance)
+        return [utterance, *self._collect(wait=False)]
+
+    def _collect(self, *, wait: bool) -> list[Event]:
+        revised: list[Event] = []
+        for first, reading in self._revisions.finished(wait=wait):
+            seq = next(self._seq["utterance"])
+            second = Utterance(VERSION, self.stream, seq, first.id, first.start, first.end, *reading, True)
+            self._tally.add(second)
+            revised.append(second)
+        return revised
+
+    def _personalised(self, logits: Floats) -> Floats:
+        return self._profile.apply(logits) if self._profile else logits
+
+    def _time(self, steps: int) -> float:
+        return self._origin_seconds + steps * STEP_SAMPLES / RATE
+
+
+@functools.lru_cache(maxsize=1)
+def _warm_up(model: Model) -> None:
+    """Load every kernel, or on the first run compile it, so that no audio has to wait for that."""
+    with announcing_compilation():
+        stereo = Intake(RATE).push(as_frames(np.zeros((STEP_SAMPLES, 2))))
+        list(Tracker(model).push(stereo))
+        Reader(model.info.labels).read(np.zeros((1, len(model.info.labels)), np.float32))

@@ -1,0 +1,1 @@
+"""Training and evaluation of emostream models. Needs the `train` extra."""

@@ -1,0 +1,57 @@
+"""A folder of arrays that are slow to compute, so that an interrupted run resumes."""
+
+import hashlib
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emostream.arrays import Floats
+from emostream.audio.files import Recording
+from emostream.audio.resample import resample
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Cache:
+    """Entries are plain `.npz` files, written whole or not at all; processes can share a folder."""
+
+    folder: Path
+
+    def path(self, kind: str, key: str) -> Path:
+        """Return where an entry is kept."""
+        return self.folder / kind / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.npz"
+
+    def get(self, kind: str, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        """Return the stored arrays for `key`, computing them first if there are none."""
+        path = self.path(kind, key)
+        if path.exists():
+            with np.load(path) as stored:
+                return dict(stored)
+        arrays = compute()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(f".{os.getpid()}.npz")
+        np.savez(partial, allow_pickle=False, **arrays)
+        partial.replace(path)
+        return arrays
+
+    def audio(self, path: Path) -> Floats:
+        """Return a recording as mono at 16 kHz."""
+
+        def decode() -> Arrays:
+            with Recording(path) as recording:
+                samples = np.concatenate(list(recording)).mean(axis=1)
+                return {"samples": resample(samples, recording.sample_rate)}
+
+        return self.get("audio", file_key(path), decode)["samples"]
+
+
+def file_key(path: Path) -> str:
+    """Name a file's present content."""
+    status = path.stat()
+    return f"{path.resolve()} {status.st_size} {status.st_mtime_ns}"

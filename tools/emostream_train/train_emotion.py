@@ -1,0 +1,95 @@
+"""Training a streaming emotion model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import torch
+from torch import Tensor
+
+from emostream.features import steps
+from emostream.recognition.model import FORMAT, ModelInfo
+from emostream_train.batches import Batch, Batches
+from emostream_train.cache import Cache
+from emostream_train.corpora import Clip, Corpora
+from emostream_train.examples import make_examples, training_clips
+from emostream_train.export import export
+from emostream_train.labels import log_probabilities
+from emostream_train.loop import optimise
+from emostream_train.networks import EmotionNetwork
+from emostream_train.recipe import EmotionRecipe
+
+_SIDE_COLUMNS = {
+    "order": slice(steps.ORDER - steps.CEPSTRA, steps.PHASE - steps.CEPSTRA),
+    "phase-space": slice(steps.PHASE - steps.CEPSTRA, None),
+}
+_SURVEY_BATCHES = 40
+
+
+def train_emotion(
+    recipe: EmotionRecipe,
+    corpora: Corpora,
+    cache: Cache,
+    output: Path,
+    clips: Sequence[Clip] | None = None,
+) -> None:
+    """Write the model file. `clips` replace the recipe's own, for cross-validation."""
+    clips = training_clips(recipe, corpora, cache) if clips is None else clips
+    examples, chances = make_examples(recipe, clips, corpora, cache)
+    batches = Batches(examples, chances, recipe.schedule.batch_size, recipe.seed)
+    torch.manual_seed(recipe.seed)
+    network = EmotionNetwork(recipe.network, len(recipe.labels), recipe.teaching.components)
+    survey = [batches[number] for number in range(_SURVEY_BATCHES)]
+    _standardise_side(network, survey, recipe)
+
+    speakers = tuple(sorted({clip.speaker for clip in clips}))
+    learning = msgspec.structs.replace(recipe, temperature=1.0, terms="")
+    checkpoint = cache.path("checkpoints", f"{corpora} {learning} {speakers}")
+    optimise(network, recipe.schedule, lambda n: _loss(network, batches[n], recipe), checkpoint)
+
+    info = ModelInfo(
+        format=FORMAT,
+        kind="streaming",
+        labels=recipe.labels,
+        features=steps.SETTINGS,
+        corpora=tuple(recipe.sources),
+        speakers=speakers,
+        terms=recipe.terms,
+        ordinary_logits=_ordinary_logits(network, survey, recipe),
+    )
+    export(network, info, output, recipe.temperature)
+
+
+def _standardise_side(network: EmotionNetwork, survey: list[Batch], recipe: EmotionRecipe) -> None:
+    side = torch.cat([row[:n] for b in survey for row, n in zip(b.side, b.lengths, strict=True)])
+    network.trunk.side_mean.copy_(side.mean(0))
+    network.trunk.side_scale.copy_(1 / (side.std(0) + 1e-6))
+    for name in recipe.without_features:
+        network.trunk.side_scale[_SIDE_COLUMNS[name]] = 0
+
+
+def _loss(network: EmotionNetwork, batch: Batch, recipe: EmotionRecipe) -> Tensor:
+    """Every step is an answer for the utterance so far, and later ones count for more."""
+    logits, frames, clip = network(batch.planes, batch.side)
+    progress = torch.arange(1, logits.shape[1] + 1) / batch.lengths[:, None]
+    weights = progress**2 * (progress <= 1)
+    weights /= weights.sum()
+    fit = log_probabilities(logits, batch.merges_calm, recipe.labels) * batch.target[:, None]
+    clip_error = (clip - batch.taught_clip[:, None]).square().mean(-1)
+    frame_error = (frames - batch.taught_frames).square().mean(-1) * batch.is_taught
+    answers = (weights * (recipe.teaching.clip_weight * clip_error - fit.sum(-1))).sum()
+    loss: Tensor = answers + recipe.teaching.frame_weight * frame_error.sum() / batch.is_taught.sum()
+    return loss
+
+
+@torch.no_grad()
+def _ordinary_logits(
+    network: EmotionNetwork, survey: list[Batch], recipe: EmotionRecipe
+) -> tuple[float, ...]:
+    finals = []
+    for batch in survey:
+        logits = network(batch.planes, batch.side)[0][torch.arange(len(batch.side)), batch.lengths - 1]
+        finals.append(logits[batch.target.argmax(1) == recipe.labels.index("neutral")])
+    mean = torch.cat(finals).mean(0).numpy() / recipe.temperature
+    return tuple(np.round(mean - mean.mean(), 4).tolist())

@@ -39,7 +39,7 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(function, forceinline=True, **options))
 
 
-class _Announcer(event.Listener):
+class _Announcer(event.Listener):  # type: ignore[misc]
     def __init__(self) -> None:
         self._said = False
 
@@ -54,7 +54,9 @@ class _Announcer(event.Listener):
 
 def announcing_compilation() -> AbstractContextManager[object]:
     """Within this context, say so if a kernel has to be compiled."""
-    return cast(AbstractContextManager[object], event.install_listener("numba:compile", _Announcer()))
+    return cast(
+        AbstractContextManager[object], event.install_listener("numba:compile", _Announcer())
+    )
 
 
 @functools.cache

@@ -56,7 +56,9 @@ class Surroundings:
 
     def __init__(self, corpora: Corpora, cache: Cache, splits: Collection[str]) -> None:
         # Short sounds are padded with digital silence, which would falsify their level.
-        self.noises = [np.trim_zeros(_gated(cache.audio(p))) for p in corpora.files("noise", splits)]
+        self.noises = [
+            np.trim_zeros(_gated(cache.audio(p))) for p in corpora.files("noise", splits)
+        ]
         self.rooms = [cache.audio(path) for path in corpora.files("rooms", splits)]
 
     def recorded_noise(self, count: int, random: Generator) -> Floats:

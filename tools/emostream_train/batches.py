@@ -16,7 +16,9 @@ from emostream.features.mfcc import BANDS
 from emostream.features.steps import CEPSTRA, FINE_SPECTRUM
 
 _POOL_BATCHES = 20
-_RIPPLES = np.cos(np.outer(np.arange(1, 7), np.linspace(0, np.pi, BANDS))) / np.arange(1, 7)[:, None]
+_RIPPLES = (
+    np.cos(np.outer(np.arange(1, 7), np.linspace(0, np.pi, BANDS))) / np.arange(1, 7)[:, None]
+)
 
 
 @dataclass(frozen=True)

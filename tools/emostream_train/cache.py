@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emostream.arrays import Floats
-from emostream.audio.files import Recording
-from emostream.audio.resample import resample
+from emostream.audio.files import read_mono
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -42,13 +41,10 @@ class Cache:
 
     def audio(self, path: Path) -> Floats:
         """Return a recording as mono at 16 kHz."""
-
-        def decode() -> Arrays:
-            with Recording(path) as recording:
-                samples = np.concatenate(list(recording)).mean(axis=1)
-                return {"samples": resample(samples, recording.sample_rate)}
-
-        return self.get("audio", file_key(path), decode)["samples"]
+        entry = self.get(
+            "audio", file_key(path), lambda: {"samples": np.hstack([*read_mono(path)])}
+        )
+        return entry["samples"]
 
 
 def file_key(path: Path) -> str:

@@ -65,7 +65,9 @@ class _Graph:
     def keep(self, state: str, value: str) -> None:
         (declared,) = (entry for entry in self.inputs if entry.name == state)
         sizes = declared.type.tensor_type.shape.dim
-        self.output(NEXT_PREFIX + state, value, *(size.dim_param or size.dim_value for size in sizes))
+        self.output(
+            NEXT_PREFIX + state, value, *(size.dim_param or size.dim_value for size in sizes)
+        )
 
     def linear(self, x: str, layer: nn.Linear, scale: float = 1.0) -> str:
         return self("Add", self("MatMul", x, layer.weight.T * scale), layer.bias * scale)
@@ -136,7 +138,9 @@ def export(
         logits = graph.linear(x, network.head)
     graph.output("logits", logits, "steps", "batch", len(info.labels))
     model = onnx.helper.make_model(
-        onnx.helper.make_graph(graph.nodes, info.kind, graph.inputs, graph.outputs, graph.constants),
+        onnx.helper.make_graph(
+            graph.nodes, info.kind, graph.inputs, graph.outputs, graph.constants
+        ),
         opset_imports=[onnx.helper.make_opsetid("", 17)],
         ir_version=8,
     )

@@ -10,6 +10,8 @@ from torch import Tensor
 from emostream.arrays import Doubles, Flags, Floats
 from emostream_train.corpora import Clip
 
+_NEUTRAL_LEAN = 0.25
+
 
 def targets(clips: Sequence[Clip], labels: Sequence[str]) -> tuple[Floats, Flags]:
     """Return one-hot rows, zero for an emotion outside `labels`, and which clips merge calm."""
@@ -18,11 +20,15 @@ def targets(clips: Sequence[Clip], labels: Sequence[str]) -> tuple[Floats, Flags
 
 
 def log_probabilities(logits: Tensor, merges_calm: Tensor, labels: Sequence[str]) -> Tensor:
-    """Return the log softmax, in which, for merging examples, neutral and calm both hold their sum."""
+    """Return the log softmax. For merging examples, neutral and calm both stand for either.
+
+    They lean towards neutral, or ordinary speech would be called calm as often as not.
+    """
     plain = logits.log_softmax(-1)
     if "calm" not in labels:
         return plain
-    either = torch.logaddexp(plain[..., labels.index("neutral")], plain[..., labels.index("calm")])
+    neutral, calm = plain[..., labels.index("neutral")], plain[..., labels.index("calm")]
+    either = torch.lerp(torch.logaddexp(neutral, calm), neutral, _NEUTRAL_LEAN)
     is_either = torch.tensor([label in ("neutral", "calm") for label in labels])
     merging = merges_calm.reshape(-1, *[1] * (logits.ndim - 1))
     return torch.where(merging & is_either, either[..., None], plain)
@@ -33,4 +39,4 @@ def chances(clips: Sequence[Clip], shares: Mapping[str, float]) -> Doubles:
     sizes = Counter((clip.corpus, clip.emotion) for clip in clips)
     emotions = Counter(corpus for corpus, _ in sizes)
     weights = [shares[c.corpus] / emotions[c.corpus] / sizes[c.corpus, c.emotion] for c in clips]
-    return np.array(weights) / sum(weights)
+    return np.asarray(np.divide(weights, sum(weights)))

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,7 +20,7 @@ def optimise(
     network: nn.Module, schedule: Schedule, loss_of: Callable[[int], Tensor], checkpoint: Path
 ) -> None:
     """Minimise `loss_of(batch number)`, going on from `checkpoint` if it exists."""
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [p for p in network.parameters() if p.ndim > 1]},
         {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
     ]

@@ -35,7 +35,7 @@ class Shape(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Trunk(nn.Module):
-    """Planes (batch, 3, 2 × steps, 64) to what the LSTM hears and says, each (batch, steps, width)."""
+    """Planes (batch, 3, 2 × steps, 64) and side features to (batch, steps, width)."""
 
     def __init__(self, shape: Shape, *, takes_side: bool) -> None:
         super().__init__()
@@ -118,5 +118,3 @@ class EmotionNetwork(nn.Module):
         pooled = (weights * wide).cumsum(1) / weights.cumsum(1)
         keep = self.trunk.dropout(torch.ones_like(pooled[:, :1]))
         return self.head(pooled * keep), self.frame_head(x), self.clip_head(pooled)
-
-

@@ -59,7 +59,16 @@ class EmotionRecipe(_Recipe, frozen=True, kw_only=True, tag_field="kind", tag="s
     sources: dict[str, Source]
     teaching: Teaching
     temperature: float = 1.0
+    fusion: tuple[float, float] = (1.0, 0.0)
+    """In the second pass, the weights of the encoder's logits and of the LSTM's."""
     without_features: tuple[Literal["order", "phase-space"], ...] = ()
+    parent: str | None = None
+    """A recipe to train first, and to go on from."""
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """Each corpus's share of the examples."""
+        return {name: source.share for name, source in self.sources.items()}
 
 
 def load_recipe(name: str) -> SpeechRecipe | EmotionRecipe:
@@ -72,6 +81,14 @@ def load_recipe(name: str) -> SpeechRecipe | EmotionRecipe:
         raise DataError(f"{name}: not a usable recipe: {error}") from error
     if "test" in recipe.splits:
         raise DataError(f"{name}: a model never learns from the test split")
+    return recipe
+
+
+def emotion_recipe(name: str) -> EmotionRecipe:
+    """Read a recipe that must be for an emotion model."""
+    recipe = load_recipe(name)
+    if not isinstance(recipe, EmotionRecipe):
+        raise DataError(f"{name}: this recipe is not for an emotion model")
     return recipe
 
 

@@ -37,8 +37,10 @@ class Scenes:
         for _ in range(random.integers(0, 2) if talking else random.integers(1, 3)):
             start = random.integers(_COUNT // 2) if random.random() < 0.4 else 0
             end = random.integers(start + RATE // 4, _COUNT) if random.random() < 0.4 else _COUNT
-            noise = self._around.noise(end - start, random)
-            samples[start:end] = augment.add_noise(samples[start:end], noise, random.uniform(0, 25), 1)
+            noise = self._around.noise(int(end - start), random)
+            samples[start:end] = augment.add_noise(
+                samples[start:end], noise, random.uniform(0, 25), 1
+            )
         if random.random() < 0.3:
             samples = self._around.room(samples, random)[:_COUNT]
         if random.random() < 0.7:
@@ -46,7 +48,7 @@ class Scenes:
             samples = augment.add_noise(samples, floor, random.uniform(8, 65), 1)
         samples = augment.microphone(samples, random) * np.float32(10 ** random.uniform(-3.5, -1))
         if random.random() < 0.5:
-            samples = np.round(samples * 2**15) / 2**15
+            samples = np.ldexp(np.round(np.ldexp(samples, 15)), -15)
         speech = marks.reshape(-1, FRAMES_PER_STEP).mean(axis=1)
         return {"rows": StepStage().push(samples).astype(np.float16), "speech": speech}
 

@@ -1,6 +1,6 @@
 """Made-up sounds that are not speech: hiss, hum, tones, music and knocks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -38,16 +38,17 @@ def hum(random: Generator, count: int) -> Doubles:
 
 def tones(random: Generator, count: int) -> Doubles:
     """Dial, ring and busy tones, key presses, or beeps."""
-    choices = [
+    kinds: list[Sequence[Sequence[float]]] = [
         [_TELEPHONE_HZ[random.integers(len(_TELEPHONE_HZ))]],
         _KEYPAD_HZ,
         [(hz,) for hz in random.uniform(150, 4000, random.integers(1, 4))],
-    ][random.integers(3)]
+    ]
+    choices = kinds[random.integers(3)]
     on, off = (RATE * np.exp(random.uniform([-2.8, -3], [1.8, 0.7]))).astype(int)
     out = np.zeros(count)
     for start in range(0, count, on + off):
         seconds = np.arange(min(on, count - start)) / RATE
-        for hz in choices[random.integers(len(choices))]:
+        for hz in choices[int(random.integers(len(choices)))]:
             out[start : start + on] += np.sin(2 * np.pi * hz * seconds)
     return out
 
@@ -56,7 +57,7 @@ def siren(random: Generator, count: int) -> Doubles:
     """A gliding tone."""
     glide = np.sin(2 * np.pi * random.uniform(0.1, 4) * np.arange(count) / RATE)
     hz = random.uniform(400, 1800) * 2 ** (random.uniform(0.05, 0.7) * glide)
-    return _partials(hz, random.uniform(0, 0.7) ** np.arange(5))
+    return _partials(hz, random.uniform(0, 0.7) ** np.arange(5.0))
 
 
 def music(random: Generator, count: int) -> Doubles:
@@ -64,9 +65,13 @@ def music(random: Generator, count: int) -> Doubles:
     out, beat = np.zeros(count), int(random.uniform(0.12, 0.7) * RATE)
     for _ in range(random.integers(1, 4)):
         timbre = random.uniform(0.2, 1, 10) / np.arange(1, 11) ** random.uniform(0.5, 2)
-        root, decay, vibrato = random.uniform(80, 600), random.uniform(0, 7), random.uniform(0, 0.01)
+        root, decay, vibrato = (
+            random.uniform(80, 600),
+            random.uniform(0, 7),
+            random.uniform(0, 0.01),
+        )
         for start in range(0, count, beat):
-            seconds = np.arange(min(beat * random.integers(1, 3), count - start)) / RATE
+            seconds = np.arange(min(beat * int(random.integers(1, 3)), count - start)) / RATE
             hz = root * 2 ** (random.integers(13) / 12) * (1 + vibrato * np.sin(35 * seconds))
             envelope = np.exp(-decay * seconds) * np.minimum(seconds, seconds[::-1]).clip(0, 0.01)
             out[start : start + len(seconds)] += _partials(hz, timbre) * envelope

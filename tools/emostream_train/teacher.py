@@ -22,7 +22,8 @@ class Teacher:
         self._cache = cache
 
     @cached_property
-    def _encoder(self) -> WhisperEncoder:
+    def encoder(self) -> WhisperEncoder:
+        """Whisper-small."""
         return WhisperEncoder(ENCODER, LAYERS)
 
     def hear(self, clip: Clip) -> Arrays:
@@ -31,7 +32,7 @@ class Teacher:
         def compute() -> Arrays:
             samples = clip_audio(clip, self._cache)
             start, end = speech_span(samples)
-            states = self._encoder(samples[start:end])
+            states = self.encoder(samples[start:end])
             frames = states[LAYERS.index(FRAME_LAYER)]
             pairs = frames[: len(frames) // 2 * 2].reshape(-1, 2, frames.shape[1])
             return {

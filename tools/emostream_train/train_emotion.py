@@ -1,7 +1,9 @@
 """Training a streaming emotion model."""
 
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -11,14 +13,13 @@ from torch import Tensor
 from emostream.features import steps
 from emostream.recognition.model import FORMAT, ModelInfo
 from emostream_train.batches import Batch, Batches
-from emostream_train.cache import Cache
-from emostream_train.corpora import Clip, Corpora
-from emostream_train.examples import make_examples, training_clips
+from emostream_train.corpora import Clip
+from emostream_train.examples import Material
 from emostream_train.export import export
 from emostream_train.labels import log_probabilities
 from emostream_train.loop import optimise
 from emostream_train.networks import EmotionNetwork
-from emostream_train.recipe import EmotionRecipe
+from emostream_train.recipe import EmotionRecipe, emotion_recipe
 
 _SIDE_COLUMNS = {
     "order": slice(steps.ORDER - steps.CEPSTRA, steps.PHASE - steps.CEPSTRA),
@@ -27,25 +28,42 @@ _SIDE_COLUMNS = {
 _SURVEY_BATCHES = 40
 
 
+class Trained(NamedTuple):
+    """A network to go on from, whom it has heard, and what its checkpoint is kept under."""
+
+    network: EmotionNetwork
+    speakers: tuple[str, ...]
+    key: str
+
+
 def train_emotion(
     recipe: EmotionRecipe,
-    corpora: Corpora,
-    cache: Cache,
+    material: Material,
     output: Path,
     clips: Sequence[Clip] | None = None,
-) -> None:
-    """Write the model file. `clips` replace the recipe's own, for cross-validation."""
-    clips = training_clips(recipe, corpora, cache) if clips is None else clips
-    examples, chances = make_examples(recipe, clips, corpora, cache)
-    batches = Batches(examples, chances, recipe.schedule.batch_size, recipe.seed)
+    parent: Trained | None = None,
+) -> Trained:
+    """Write the model file. For cross-validation, `clips` and `parent` replace the recipe's own."""
+    if parent is None and recipe.parent:
+        with tempfile.TemporaryDirectory() as folder:
+            parent = train_emotion(
+                emotion_recipe(recipe.parent), material, Path(folder, "parent.onnx")
+            )
+    clips = material.clips(recipe) if clips is None else clips
+    batches = Batches(*material.examples(recipe, clips), recipe.schedule.batch_size, recipe.seed)
+    survey = [batches[number] for number in range(_SURVEY_BATCHES)]
     torch.manual_seed(recipe.seed)
     network = EmotionNetwork(recipe.network, len(recipe.labels), recipe.teaching.components)
-    survey = [batches[number] for number in range(_SURVEY_BATCHES)]
-    _standardise_side(network, survey, recipe)
+    if parent:
+        network.load_state_dict(parent.network.state_dict())
+    else:
+        _standardise_side(network, survey, recipe)
 
-    speakers = tuple(sorted({clip.speaker for clip in clips}))
-    learning = msgspec.structs.replace(recipe, temperature=1.0, terms="")
-    checkpoint = cache.path("checkpoints", f"{corpora} {learning} {speakers}")
+    heard = {clip.speaker for clip in clips}.union(parent.speakers if parent else ())
+    speakers = tuple(sorted(heard))
+    learning = msgspec.structs.replace(recipe, temperature=1, fusion=(1, 0), terms="", parent=None)
+    key = f"{material.corpora} {learning} {speakers} {parent and parent.key}"
+    checkpoint = material.cache.path("checkpoints", key)
     optimise(network, recipe.schedule, lambda n: _loss(network, batches[n], recipe), checkpoint)
 
     info = ModelInfo(
@@ -59,6 +77,7 @@ def train_emotion(
         ordinary_logits=_ordinary_logits(network, survey, recipe),
     )
     export(network, info, output, recipe.temperature)
+    return Trained(network, speakers, key)
 
 
 def _standardise_side(network: EmotionNetwork, survey: list[Batch], recipe: EmotionRecipe) -> None:
@@ -79,7 +98,9 @@ def _loss(network: EmotionNetwork, batch: Batch, recipe: EmotionRecipe) -> Tenso
     clip_error = (clip - batch.taught_clip[:, None]).square().mean(-1)
     frame_error = (frames - batch.taught_frames).square().mean(-1) * batch.is_taught
     answers = (weights * (recipe.teaching.clip_weight * clip_error - fit.sum(-1))).sum()
-    loss: Tensor = answers + recipe.teaching.frame_weight * frame_error.sum() / batch.is_taught.sum()
+    loss: Tensor = (
+        answers + recipe.teaching.frame_weight * frame_error.sum() / batch.is_taught.sum()
+    )
     return loss
 
 
@@ -89,7 +110,9 @@ def _ordinary_logits(
 ) -> tuple[float, ...]:
     finals = []
     for batch in survey:
-        logits = network(batch.planes, batch.side)[0][torch.arange(len(batch.side)), batch.lengths - 1]
+        logits = network(batch.planes, batch.side)[0][
+            torch.arange(len(batch.side)), batch.lengths - 1
+        ]
         finals.append(logits[batch.target.argmax(1) == recipe.labels.index("neutral")])
     mean = torch.cat(finals).mean(0).numpy() / recipe.temperature
     return tuple(np.round(mean - mean.mean(), 4).tolist())

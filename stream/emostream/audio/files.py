@@ -1,72 +1,112 @@
 """Recordings in files, folders and pipes."""
 
+import logging
 import os
+import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Self
 
 import av
 import numpy as np
 
 from emostream.arrays import Floats
+from emostream.audio.intake import Intake, as_frames
+from emostream.audio.resample import frame_samples
 from emostream.errors import AudioError
+
+log = logging.getLogger(__name__)
 
 StrPath = str | os.PathLike[str]
 
 STANDARD_INPUT = "-"
 
 # What a folder search takes for a recording. A file named outright may have any suffix.
-_SUFFIXES = frozenset(
-    ".3gp .aac .ac3 .aif .aifc .aiff .amr .ape .au .avi .caf .flac .gsm .m4a .m4b .m4v .mka .mkv"
-    " .mov .mp2 .mp3 .mp4 .mpeg .mpg .oga .ogg .opus .rf64 .snd .sph .spx .w64 .wav .wave .webm"
-    " .wma .wmv .wv".split()
+_RECORDING_NAME = re.compile(
+    r"[^.].*\.(3gp|aac|ac3|aif[cf]?|amr|ape|au|avi|caf|flac|gsm|m4[abv]|mk[av]|mov|mp[234]|mpe?g"
+    r"|og[ag]|opus|rf64|snd|sph|spx|w64|wave?|webm|wm[av]|wv)",
+    re.IGNORECASE | re.DOTALL,
 )
 _FILE_BLOCK_SECONDS = 4
+_CUT_OFF = "it is cut off, or was not finished; what is there has been read"
 
 
 class Recording:
     """The first audio track of a file, or of standard input, decoded as it is read.
 
-    Iterating yields (n, channels) blocks at `sample_rate`. If the data turns bad part-way, the
-    iteration ends there and `damage` says why.
+    Iterating yields (n, channels) blocks at `sample_rate`. What cannot be decoded becomes silence,
+    so that later times stay true, and `damage` says so. Use it within `naming`.
     """
 
     def __init__(self, source: StrPath) -> None:
         self.source = os.fspath(source)
         self.damage: str | None = None
-        with ExitStack() as stack, _named_errors(self.source):
+        with ExitStack() as stack:
             piped = self.source == STANDARD_INPUT
             target = sys.stdin.fileno() if piped else self.source
             file = stack.enter_context(open(target, "rb", buffering=0, closefd=not piped))
             self._live = not file.seekable()
+            if not self._live and not os.fstat(file.fileno()).st_size:
+                raise AudioError("the file is empty")
             # With a file object and no protocols, a playlist in disguise can open nothing else.
             options = {"protocol_whitelist": "none"}
             if self._live:
                 options |= {"analyzeduration": "1", "probesize": "4096"}
+            else:
+                options["max_size"] = "131072"  # Each of a WAV's packets costs several calls.
             self._container = stack.enter_context(
-                av.open(_Unnamed(file), "r", options=options, metadata_errors="replace")
+                av.open(file, "r", container_options=options, metadata_errors="replace")
             )
             if not self._container.streams.audio:
-                raise AudioError(f"{self.source}: there is no audio in it")
+                raise AudioError("there is no audio in it")
             self._track = self._container.streams.audio[0]
-            if self._track.codec_context is None or not self._track.sample_rate:
-                raise AudioError(f"{self.source}: its audio is in a form that cannot be decoded")
-            self.sample_rate: int = self._track.sample_rate
+            decoder = self._track.codec_context
+            if not decoder or not decoder.sample_rate or not decoder.layout.nb_channels:
+                raise AudioError("its audio is in a form that cannot be decoded")
+            self.sample_rate: int = decoder.sample_rate
+            self.channels: int = decoder.layout.nb_channels
             self._resources = stack.pop_all()
 
     def __iter__(self) -> Iterator[Floats]:
         # A pipe may be a microphone, so its audio goes on at once; a file's is gathered.
-        block_samples = None if self._live else _FILE_BLOCK_SECONDS * self.sample_rate
-        converter = av.AudioResampler("flt", rate=self.sample_rate, frame_size=block_samples)
+        enough = 1 if self._live else _FILE_BLOCK_SECONDS * self.sample_rate
+        parts, count, given = [], 0, 0
+        for part in self._decode():
+            parts.append(part)
+            count += len(part)
+            if count - given >= enough:
+                yield np.concatenate(parts)
+                parts, given = [], count
+        if parts:
+            yield np.concatenate(parts)
+        if count / self.sample_rate < 0.98 * self._promised_seconds() - 0.25:
+            self.damage = _CUT_OFF
+
+    def _promised_seconds(self) -> float:
+        track = self._track
+        # Without a header, which also sets a start time, these formats' length is only a guess.
+        guessed = self._container.format.name in ("mp3", "aac") and not track.start_time
+        return 0 if guessed or self._live else float((track.duration or 0) * (track.time_base or 0))
+
+    def _decode(self) -> Iterator[Floats]:
+        converter = _Converter(self._track.codec_context.layout, self.sample_rate)
         try:
-            for frame in self._container.decode(self._track):
-                frame.pts = None
-                yield from map(_samples, converter.resample(frame))
-        except (av.FFmpegError, ValueError) as error:
-            self.damage = getattr(error, "strerror", None) or "the audio format changes"
-        yield from map(_samples, converter.resample(None))
+            for packet in self._container.demux(self._track):
+                if packet.is_corrupt and not self._live:
+                    self.damage = _CUT_OFF
+                try:
+                    frames = packet.decode()
+                except av.FFmpegError as error:
+                    self.damage = f"part of it cannot be decoded ({error.strerror})"
+                    seconds = min((packet.duration or 0) * (packet.time_base or 0), 1)
+                    yield np.zeros((round(seconds * self.sample_rate), self.channels), np.float32)
+                    continue
+                for frame in frames:
+                    yield from converter.convert(frame)
+        except av.FFmpegError as error:
+            self.damage = f"it cannot be read to its end ({error.strerror})"
+        yield from converter.flush()
 
     def __enter__(self) -> Self:
         return self
@@ -75,43 +115,64 @@ class Recording:
         self._resources.close()
 
 
-class _Unnamed:
-    """A file without its name, so that the content decides the format and a suffix never does."""
+class _Converter:
+    """Makes floats of one rate and layout, also of joined files in which those change."""
 
-    def __init__(self, file: "os.PathLike[str] | object") -> None:
-        self.read = file.read  # type: ignore[union-attr]
-        self.seek = file.seek  # type: ignore[union-attr]
-        self.tell = file.tell  # type: ignore[union-attr]
-        self.seekable = file.seekable  # type: ignore[union-attr]
+    def __init__(self, layout: av.AudioLayout, rate: int) -> None:
+        self._layout, self._rate = layout, rate
+        self._form: tuple[str, int, int] | None = None
+        self._resampler = av.AudioResampler()
 
+    def convert(self, frame: av.AudioFrame) -> Iterator[Floats]:
+        form = frame.format.name, frame.layout.nb_channels, frame.sample_rate
+        if form != self._form:
+            yield from self.flush()
+            self._form, self._resampler = form, av.AudioResampler("flt", self._layout, self._rate)
+        frame.pts = None
+        yield from map(self._samples, self._resampler.resample(frame))
 
-def _samples(frame: av.AudioFrame) -> Floats:
-    channels = frame.layout.nb_channels
-    return np.frombuffer(frame.planes[0], np.float32, frame.samples * channels).reshape(-1, channels)
+    def flush(self) -> Iterator[Floats]:
+        return map(self._samples, self._resampler.resample(None))
+
+    def _samples(self, frame: av.AudioFrame) -> Floats:
+        return frame_samples(frame).reshape(frame.samples, -1)
 
 
 @contextmanager
-def _named_errors(source: str) -> Iterator[None]:
+def naming(source: StrPath) -> Iterator[None]:
+    """Turn whatever goes wrong with a recording into an `AudioError` that names it."""
+    name = "standard input" if source == STANDARD_INPUT else source
     try:
         yield
     except av.FFmpegError as error:
-        raise AudioError(f"{source}: not a recording that can be read ({error.strerror})") from None
+        raise AudioError(f"{name}: not a recording that can be read ({error.strerror})") from None
     except OSError as error:
-        raise AudioError(f"{source}: {error.strerror}") from None
+        raise AudioError(f"{name}: {error.strerror}") from None
+    except AudioError as error:
+        raise AudioError(f"{name}: {error}") from None
 
 
-def find_recordings(sources: Iterable[StrPath]) -> Iterator[str]:
-    """Yield each file as given, and the recordings under each folder in name order."""
-    for source in map(os.fspath, sources):
-        if not os.path.isdir(source):
-            yield source
-            continue
-        found = [
-            os.path.join(folder, name)
-            for folder, _, names in os.walk(source)
-            for name in names
-            if Path(name).suffix.lower() in _SUFFIXES and not name.startswith(".")
-        ]
-        if not found:
-            raise AudioError(f"{source}: there are no recordings in this folder")
-        yield from sorted(found)
+def read_mono(source: StrPath) -> Iterator[Floats]:
+    """Yield a recording as blocks of mono at 16 kHz."""
+    with naming(source), Recording(source) as recording:
+        intake = Intake(recording.sample_rate)
+        for block in recording:
+            yield intake.push(as_frames(block))
+        yield intake.flush()
+    if recording.damage:
+        log.warning("%s: %s", source, recording.damage)
+
+
+def find_recordings(source: StrPath) -> list[str]:
+    """Return a file as it was given, or the recordings under a folder in name order."""
+    if not os.path.isdir(source):
+        return [os.fspath(source)]
+    found = [
+        os.path.join(folder, name)
+        for folder, _, names in os.walk(source)
+        for name in names
+        if _RECORDING_NAME.fullmatch(name)
+    ]
+    if not found:
+        raise AudioError(f"{source}: there are no recordings in this folder")
+    return sorted(found)

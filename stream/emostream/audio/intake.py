@@ -74,9 +74,11 @@ class Intake:
             return frames.ravel()
         channels = frames.shape[1]
         if self._polarity is None:
-            self._polarity = np.stack([np.ones(channels), *np.zeros((3, channels))])
+            self._polarity = np.vstack([np.ones(channels), np.zeros((3, channels)), frames[[0, 0]]])
         if channels != (expected := self._polarity.shape[1]):
-            raise AudioError(f"this stream has {expected} channels, but these samples have {channels}")
+            raise AudioError(
+                f"this stream has {expected} channels, but these samples have {channels}"
+            )
         mono = frames.ravel() if channels == 1 else _mix(frames, self._polarity, self._count)
         self._count += len(frames)
         return self._resampler.push(mono)
@@ -88,8 +90,13 @@ class Intake:
 
 @kernel
 def _mix(frames: Floats, polarity: Doubles, count: int) -> Floats:
-    """Average the channels, turning over any that mirrors the loudest: it would cancel the voice."""
-    signs, energies, products, settled = polarity[0], polarity[1], polarity[2], polarity[3]
+    """Average the channels, turning over any that mirrors the loudest: it would cancel the voice.
+
+    Channels are compared by their changes from sample to sample, in which an offset has no part.
+    Each is taken relative to its first sample, so that turning over an offset makes no thump.
+    """
+    signs, energies, products = polarity[0], polarity[1], polarity[2]
+    settled, previous, first = polarity[3], polarity[4], polarity[5]
     channels = frames.shape[1]
     mono = np.zeros(len(frames), np.float32)
     start = 0
@@ -98,12 +105,16 @@ def _mix(frames: Floats, polarity: Doubles, count: int) -> Floats:
         loudest = np.argmax(settled)
         for c in range(channels):
             weight, energy, product = np.float32(signs[c] / channels), energies[c], products[c]
+            own, other = previous[c], previous[loudest]
             for i in range(start, end):
-                sample = frames[np.uint64(i), c]
-                mono[np.uint64(i)] += sample * weight
-                energy += sample * sample
-                product += sample * frames[np.uint64(i), loudest] * signs[loudest]
+                sample, reference = frames[np.uint64(i), c], frames[np.uint64(i), loudest]
+                mono[np.uint64(i)] += (sample - first[c]) * weight
+                energy += (sample - own) ** 2
+                product += (sample - own) * (reference - other) * signs[loudest]
+                own, other = sample, reference
             energies[c], products[c] = energy, product
+        for c in range(channels):
+            previous[c] = frames[end - 1, c]
         if (count + end) % _POLARITY_SAMPLES == 0:
             for c in range(channels):
                 if signs[c] * products[c] < -0.7 * math.sqrt(energies[c] * energies[loudest]):

@@ -1,5 +1,7 @@
 """Streaming sample-rate conversion."""
 
+from typing import Any
+
 import av
 import numpy as np
 
@@ -7,7 +9,7 @@ from emostream.arrays import RATE, Floats
 
 
 class Resampler:
-    """Converts mono audio between rates. Holds back 1 to 2 ms; any cutting gives the same samples."""
+    """Converts mono audio. Holds back 1 to 2 ms; any cutting gives the same samples."""
 
     def __init__(self, from_rate: int, to_rate: int = RATE) -> None:
         self._from_rate = from_rate
@@ -26,9 +28,14 @@ class Resampler:
         return _join(self._converter.resample(None) if self._converter else [])
 
 
+def frame_samples(frame: av.AudioFrame) -> Floats:
+    """Return a view of a frame's interleaved floats, at a fraction of the cost of `to_ndarray`."""
+    plane: Any = frame.planes[0]
+    return np.frombuffer(plane, np.float32, frame.samples * frame.layout.nb_channels)
+
+
 def _join(frames: list[av.AudioFrame]) -> Floats:
-    parts = [np.frombuffer(frame.planes[0], np.float32, frame.samples) for frame in frames]
-    return np.concatenate(parts) if parts else np.empty(0, np.float32)
+    return np.concatenate(list(map(frame_samples, frames))) if frames else np.empty(0, np.float32)
 
 
 def resample(samples: Floats, from_rate: int, to_rate: int = RATE) -> Floats:

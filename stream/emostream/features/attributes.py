@@ -26,7 +26,7 @@ _SMALLEST_SEGMENT = 16
 def entropy_terms(length: int) -> Doubles:
     """Return n ln n for every count up to `length`."""
     counts = np.arange(length + 1.0)
-    return counts * np.log(np.maximum(counts, 1))
+    return np.asarray(counts * np.log(np.maximum(counts, 1)))
 
 
 @part
@@ -57,7 +57,9 @@ def mutual_information_delay(levels: Bytes, length: int, terms: Doubles) -> int:
 
 
 @part
-def largest_lyapunov(standard: Floats, length: int, delay: int, dimension: int, evolve: int) -> float:
+def largest_lyapunov(
+    standard: Floats, length: int, delay: int, dimension: int, evolve: int
+) -> float:
     """Return Wolf's estimate in nats a sample.
 
     A neighbour of the trajectory is followed for `evolve` samples, and then replaced by a point

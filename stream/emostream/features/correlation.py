@@ -19,12 +19,13 @@ from emostream.compiled import inlined, part
 from emostream.features.lanes import (
     BYTES,
     FLOATS,
+    SUMMED_BYTES,
     Lanes,
     fill,
     load,
     load_as_floats,
     store,
-    total,
+    sum_bytes,
     where,
 )
 
@@ -50,13 +51,13 @@ class Workspace(NamedTuple):
     table: Bytes
     counts: Bytes  # Close pairs by (m, r, first sample).
     alone: Floats  # Close pairs at m = 1 by (r, sub-series).
-    integrals: Floats  # C by (t, m - 1, r).
+    integrals: Floats  # C by (t, m - 1, r). At t = 0, the latest C(1, r)^m.
     curves: Floats  # The C-C method's mean S and spread of S, by t.
 
 
 @part
 def new_workspace(length: int) -> Workspace:
-    """Return a workspace for windows of `length` samples, a multiple of 32."""
+    """Return a workspace for windows of `length` samples, a multiple of 256."""
     return Workspace(
         np.full(length + _MARGIN, _FAR_LEVEL, np.uint8),
         np.zeros((length + 2 * MAX_DELAY, length + _MARGIN), np.uint8),
@@ -167,8 +168,8 @@ def integrate(length: int, delay: int, space: Workspace) -> None:
             share = 1 / _pairs(length - m * delay, delay)
             for r in range(RADII):
                 close = 0
-                for i in range(0, length, BYTES):
-                    close += total(load(counts, (m * RADII + r) * width + i))
+                for i in range(0, length, SUMMED_BYTES):
+                    close += sum_bytes(counts, (m * RADII + r) * width + i)
                 integrals[delay, m, r] += close * share
 
 
@@ -180,22 +181,24 @@ def _cc_statistics(length: int, delay: int, space: Workspace) -> tuple[float, fl
     """
     short, all_pairs = length // delay, _pairs(length, delay)
     longer = length - short * delay
-    independent = space.integrals[0]
-    independent[:] = 0
+    integrals, alone = space.integrals, space.alone
+    for m in range(MAX_DIMENSION):
+        for r in range(RADII):
+            integrals[0, m, r] = 0
     for series in range(delay):
         pairs = short * (short + 1 if series < longer else short - 1) / 2
         weight, per_pair = np.float32(pairs / all_pairs), np.float32(1 / pairs)
         for r in range(RADII):
-            single = space.alone[r, series] * per_pair
+            single = alone[r, series] * per_pair
             product = weight * single
             for m in range(1, MAX_DIMENSION):
                 product *= single
-                independent[m, r] += product
+                integrals[0, m, r] += product
     mean = spread = 0.0
     for m in range(1, MAX_DIMENSION):
         low, high = 1.0, -1.0
         for r in range(RADII):
-            s = space.integrals[delay, m, r] - independent[m, r]
+            s = integrals[delay, m, r] - integrals[0, m, r]
             mean, low, high = mean + s, min(low, s), max(high, s)
         spread += high - low
     return mean / (RADII * (MAX_DIMENSION - 1)), spread / (MAX_DIMENSION - 1)

@@ -2,7 +2,8 @@
 
 Two identities do the work. With α = pπ/2 and n counted from the centre of a frame of N samples:
 
-- |FrFT| at order p is the spectrum of the frame times exp(jπ cot α n²/N), on an axis scaled by sin α.
+- |FrFT| at order p is the spectrum of the frame times exp(jπ cot α n²/N), on an axis scaled by
+  sin α.
 - The ambiguity function along the line for p is the autocorrelation of that same dechirped frame.
 
 A chirp of f Hz/s has c = f N/fs², and so the order p = (2/π) arccot(-c). The kernels take a
@@ -73,7 +74,7 @@ def band_powers(signal: Floats, orders: Floats, hop: int, window: Floats, bank: 
         _gather(signal, first, count, hop, window, frames)
         _dechirp(frames, len(window), cotangent * (np.pi / len(window)), frames, size)
         transform(frames, size)
-        _fractional_power(frames, size, cotangent, spectrum)
+        _fractional_power(frames, size, len(window), cotangent, spectrum)
         low = 0
         for band in range(bands):
             while bank[band, low] == 0:
@@ -161,11 +162,29 @@ def _line_integrals(
 
 
 @part
-def _fractional_power(transformed: Floats, size: int, cotangent: Lanes, out: Floats) -> None:
-    """Read bin k of the FrFT at k / sin α of the dechirped spectrum: under one bin further on."""
+def _fractional_power(
+    transformed: Floats, size: int, length: int, cotangent: Lanes, out: Floats
+) -> None:
+    """Read bin k of the FrFT at k / sin α of the dechirped spectrum: under one bin further on.
+
+    With its phase referred to the frame's centre, the spectrum is smooth enough for a cubic.
+    """
     cosecant = sqrt(1 + cotangent * cotangent)
-    here = power(get_bin(transformed, size, 0))
+    angle = np.pi * (length - 1) / size
+    on = fill(np.cos(angle)), fill(np.sin(angle))
+    back, twice_on = (on[0], 0 - on[1]), times(on, on)
+    a, b = get_bin(transformed, size, size - 1), get_bin(transformed, size, 0)
+    c = get_bin(transformed, size, 1)
     for k in range(size // 2 + 1):
-        beyond = power(get_bin(transformed, size, k + 1))
-        store(out, k * FLOATS, (here + (beyond - here) * ((cosecant - 1) * k)) * cosecant)
-        here = beyond
+        d = get_bin(transformed, size, k + 2)
+        x = (cosecant - 1) * k
+        inner, outer = (x + 1) * (x - 2) * 0.5, x * (x - 1) * (1 / 6)
+        real, imaginary = b[0] * (inner * (x - 1)), b[1] * (inner * (x - 1))
+        for value, weight in (
+            (times(a, back), outer * (2 - x)),
+            (times(c, on), inner * (0 - x)),
+            (times(d, twice_on), outer * (x + 1)),
+        ):
+            real, imaginary = real + value[0] * weight, imaginary + value[1] * weight
+        store(out, k * FLOATS, power((real, imaginary)) * cosecant)
+        a, b, c = b, c, d

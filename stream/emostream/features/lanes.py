@@ -17,16 +17,17 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 Lanes = Any
 FLOATS = 8
 BYTES = 32
+SUMMED_BYTES = 256
 
 
-class _LanesType(types.Type):
+class _LanesType(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: types.Type, count: int) -> None:
         self.dtype, self.count = dtype, count
         super().__init__(f"Lanes{count}x{dtype}")
 
 
 @register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: _LanesType) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
@@ -37,6 +38,12 @@ _OF = {
     types.uint8: _LanesType(types.uint8, BYTES),
 }
 _FLOAT_LANES = _OF[types.float32]
+
+
+def _instruction(definition: Callable[..., Any]) -> Callable[..., Lanes]:
+    """Kernels call the result without `typing`, and with values where it is given their types."""
+    callable_in_kernels: Callable[..., Lanes] = intrinsic(definition)
+    return callable_in_kernels
 
 
 def _spread(context: Any, builder: Any, value: Any, given: Any, lanes: _LanesType) -> Any:
@@ -108,7 +115,7 @@ _define(operator.lt, _less, compares=True)
 _define(operator.gt, lambda builder, is_float, a, b: _less(builder, is_float, b, a), compares=True)
 
 
-@intrinsic
+@_instruction
 def load(typing: Any, array: Any, offset: Any) -> Any:
     """Read lanes from a contiguous array, `offset` elements in. Bounds are not checked."""
 
@@ -119,7 +126,7 @@ def load(typing: Any, array: Any, offset: Any) -> Any:
     return _OF[array.dtype](array, offset), emit
 
 
-@intrinsic
+@_instruction
 def load_as_floats(typing: Any, array: Any, offset: Any) -> Any:
     """Read 8 bytes as 8 floats."""
 
@@ -131,7 +138,7 @@ def load_as_floats(typing: Any, array: Any, offset: Any) -> Any:
     return _FLOAT_LANES(array, offset), emit
 
 
-@intrinsic
+@_instruction
 def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
     """Write lanes into a contiguous array, `offset` elements in. Bounds are not checked."""
 
@@ -142,7 +149,7 @@ def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
     return types.none(array, offset, _OF[array.dtype]), emit
 
 
-@intrinsic
+@_instruction
 def fill(typing: Any, number: Any) -> Any:
     """Repeat a float in 8 lanes, or an integer in 32 byte lanes."""
     lanes = _FLOAT_LANES if isinstance(number, types.Float) else _OF[types.uint8]
@@ -153,35 +160,44 @@ def fill(typing: Any, number: Any) -> Any:
     return lanes(number), emit
 
 
-@intrinsic
+@_instruction
 def where(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
     """Pick lane by lane."""
     return chosen(condition, chosen, otherwise), lambda _, builder, __, args: builder.select(*args)
 
 
-@intrinsic
+@_instruction
 def sqrt(typing: Any, value: Any) -> Any:
     """Take each lane's square root."""
     return value(value), lambda _, builder, __, args: _call(builder, "sqrt", args[0].type, args)
 
 
-@intrinsic
+@_instruction
 def total(typing: Any, value: Any) -> Any:
-    """Add up the lanes."""
-    is_float = value == _FLOAT_LANES
+    """Add up the float lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if is_float:
-            sum_ = _call(builder, "vector.reduce.fadd", ir.FloatType(), [ir.FloatType()(0), *arguments])
-            sum_.fastmath.add("reassoc")
-            return sum_
-        wide = builder.zext(arguments[0], ir.VectorType(cgutils.int32_t, BYTES))
+        sum_ = _call(builder, "vector.reduce.fadd", ir.FloatType(), [ir.FloatType()(0), *arguments])
+        sum_.fastmath.add("reassoc")
+        return sum_
+
+    return types.float32(value), emit
+
+
+@_instruction
+def sum_bytes(typing: Any, array: Any, offset: Any) -> Any:
+    """Add up `SUMMED_BYTES` bytes of a contiguous array. Bounds are not checked."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(cgutils.int8_t, SUMMED_BYTES)
+        value = builder.load(_address(context, builder, signature, arguments, vector), align=1)
+        wide = builder.zext(value, ir.VectorType(cgutils.int32_t, SUMMED_BYTES))
         return _call(builder, "vector.reduce.add", cgutils.int32_t, [wide])
 
-    return (types.float32 if is_float else types.int32)(value), emit
+    return types.int32(array, offset), emit
 
 
-@intrinsic
+@_instruction
 def least(typing: Any, value: Any) -> Any:
     """Return the smallest of the float lanes, none of which may be NaN."""
 

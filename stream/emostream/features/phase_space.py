@@ -63,7 +63,7 @@ def _describe(
     out = np.zeros((count, len(COLUMNS)), np.float32)
     space = correlation.new_workspace(length)
     standard = np.zeros(length + 2 * FLOATS, np.float32)
-    radius = np.int64(correlation.CC_RADIUS_LEVELS)
+    radius = correlation.CC_RADIUS_LEVELS
     for i in range(count):
         sigma = standardise(signal[i * hop : i * hop + length], standard)
         if sigma <= _SILENT_SIGMA:

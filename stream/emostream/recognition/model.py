@@ -3,7 +3,7 @@
 import functools
 import hashlib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -24,6 +24,7 @@ SHIPPED_FOLDER = Path(emostream_models.__file__).parent
 MAX_MODEL_BYTES = 500_000_000
 
 State = dict[str, Floats]
+Stored = TypeVar("Stored")
 
 
 class ModelInfo(msgspec.Struct, frozen=True, kw_only=True):
@@ -45,6 +46,20 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
+def decode_versioned(text: str, shape: type[Stored], known: int, name: str, what: str) -> Stored:
+    """Decode JSON that has a `format`, so that a newer file is refused as newer, not as damaged."""
+    try:
+        version = msgspec.json.decode(text, type=_Versioned).format
+        if version > known:
+            raise ModelError(
+                f"{name}: its format is {version}, and this emostream reads {known};"
+                " upgrade emostream"
+            )
+        return msgspec.json.decode(text, type=shape)
+    except (msgspec.MsgspecError, RecursionError) as error:
+        raise ModelError(f"{name}: not an emostream {what} ({error})") from None
+
+
 class Model:
     """A loaded model. It holds no stream's state, so any number of recognizers can share it."""
 
@@ -58,7 +73,9 @@ class Model:
             graph = path.read_bytes()
         except OSError as error:
             shipped = " and ".join(SHIPPED)
-            raise ModelError(f"{source}: {error.strerror}; the shipped models are {shipped}") from None
+            raise ModelError(
+                f"{source}: {error.strerror}; the shipped models are {shipped}"
+            ) from None
         try:
             self._session = open_session(graph)
         except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
@@ -73,21 +90,17 @@ class Model:
 
     def _read_info(self, kind: str) -> ModelInfo:
         text = self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "")
-        try:
-            version = msgspec.json.decode(text, type=_Versioned).format
-            if version != FORMAT:
-                raise ModelError(
-                    f"{self.name}: its format is {version}, and this emostream reads format"
-                    f" {FORMAT}; upgrade emostream"
-                )
-            info = msgspec.json.decode(text, type=ModelInfo)
-        except msgspec.MsgspecError as error:
-            raise ModelError(f"{self.name}: not an emostream model ({error})") from None
+        info = decode_versioned(text, ModelInfo, FORMAT, self.name, "model")
+        outputs = {entry.name: entry.shape[-1:] for entry in self._session.get_outputs()}
+        if outputs.get("logits") != [len(set(info.labels))] or not info.labels:
+            raise ModelError(f"{self.name}: its labels do not match its logits")
         if info.kind != kind:
             raise ModelError(f"{self.name}: its kind is '{info.kind}', where '{kind}' is needed")
         for setting, value in SETTINGS.items():
             if (found := info.features.get(setting)) != value:
-                raise ModelError(f"{self.name}: made for {setting} = {found}, not {value}; retrain it")
+                raise ModelError(
+                    f"{self.name}: made for {setting} = {found}, not {value}; retrain it"
+                )
         return info
 
     def fresh_state(self) -> State:

@@ -36,6 +36,7 @@ class Reading(NamedTuple):
 
 
 NO_READING = (None, None, None, None, None)
+"""A reading's fields, without speech."""
 
 
 class Reader:
@@ -63,7 +64,7 @@ class Reader:
 
 @kernel
 def _read(logits: Floats, positions: Doubles) -> Doubles:
-    """Return rows of: probabilities in five decimals that sum to 1, their argmax, arousal, valence."""
+    """Return rows of: five-decimal probabilities that sum to 1, argmax, arousal, valence."""
     count, labels = logits.shape
     out = np.zeros((count, labels + 3))
     for i in range(count):

@@ -15,7 +15,7 @@ from emostream.features.steps import STEP_SAMPLES
 from emostream.recognition.events import VERSION, Estimate, Event, Status, StatusName, Utterance
 from emostream.recognition.model import Model
 from emostream.recognition.options import Options, load_parts
-from emostream.recognition.reading import NO_READING, Reader
+from emostream.recognition.reading import NO_READING, Reader, Reading
 from emostream.recognition.revisions import Revisions
 from emostream.recognition.stable import StableEmotion
 from emostream.recognition.tally import Tally
@@ -52,7 +52,9 @@ class Recognizer:
         self._stable: StableEmotion | None = None
         self._tally = Tally(self._reader)
         self._revisions = Revisions(refiner, self._reader, live=live)
-        self._seq = {kind: itertools.count() for kind in ("estimate", "utterance", "summary", "status")}
+        self._seq = {
+            kind: itertools.count() for kind in ("estimate", "utterance", "summary", "status")
+        }
         self._ids = itertools.count()
         self._samples = self._summarised_samples = 0
         self._origin_seconds = 0.0
@@ -75,20 +77,22 @@ class Recognizer:
         return events + self._collect(wait=False)
 
     def skip(self, count: int) -> list[Event]:
-        """Note that `count` samples were lost. That ends an utterance, and later times stay true."""
+        """Note that `count` samples were lost. It ends an utterance; later times stay true."""
         events = self._break_off(count)
         lost = count / self.sample_rate
         return [*events, self.status("lost_audio", f"{lost:.3f} s of audio was lost", lost)]
 
     def flush(self) -> list[Event]:
-        """End the audio: return the last utterance, and a summary of all since the last flush."""
+        """End the audio, and return the last utterance and the summary. More audio may follow."""
         events = self._break_off(0) + self._collect(wait=True)
         duration = (self._samples - self._summarised_samples) / self.sample_rate
         summary = self._tally.summary(self.stream, next(self._seq["summary"]), duration)
         self._tally, self._summarised_samples = Tally(self._reader), self._samples
         return [*events, summary]
 
-    def status(self, name: StatusName, detail: str = "", lost_seconds: float | None = None) -> Status:
+    def status(
+        self, name: StatusName, detail: str = "", lost_seconds: float | None = None
+    ) -> Status:
         """Return this stream's next status event."""
         seq = next(self._seq["status"])
         return Status(VERSION, self.stream, seq, self.seconds, name, detail, lost_seconds)
@@ -109,26 +113,26 @@ class Recognizer:
                 yield from self._finish(stretch.heard)
 
     def _estimates(self, stretch: Stretch, captured_at: float | None) -> list[Estimate]:
-        stream, seq, time = self.stream, self._seq["estimate"], self._time
+        estimate = functools.partial(Estimate, VERSION, self.stream)
+        seq, time = self._seq["estimate"], self._time
         steps = enumerate(stretch.levels_db, stretch.first + 1)
         if stretch.logits is None:
             self._stable = None
             return [
-                Estimate(VERSION, stream, next(seq), time(end), False, *NO_READING, None, level, captured_at)
+                estimate(next(seq), time(end), False, *NO_READING, None, level, captured_at)
                 for end, level in steps
             ]
         stable = self._stable = self._stable or StableEmotion()
         readings = self._reader.read(self._personalised(stretch.logits))
         return [
-            Estimate(VERSION, stream, next(seq), time(end), True, *r, stable.step(r), level, captured_at)
-            for (end, level), r in zip(steps, readings, strict=True)
+            estimate(next(seq), time(end), True, *reading, stable.step(reading), level, captured_at)
+            for (end, level), reading in zip(steps, readings, strict=True)
         ]
 
     def _finish(self, heard: Heard) -> list[Event]:
         logits = self._personalised(heard.logits[None])
-        seq, times = next(self._seq["utterance"]), (self._time(heard.start), self._time(heard.end))
-        (reading,) = self._reader.read(logits)
-        utterance = Utterance(VERSION, self.stream, seq, next(self._ids), *times, *reading, False)
+        place = next(self._ids), self._time(heard.start), self._time(heard.end)
+        utterance = self._utterance(*place, self._reader.read(logits)[0], refined=False)
         if not self._revisions.submit(utterance, heard.samples, logits[0]):
             self._tally.add(utterance)
         return [utterance, *self._collect(wait=False)]
@@ -136,11 +140,16 @@ class Recognizer:
     def _collect(self, *, wait: bool) -> list[Event]:
         revised: list[Event] = []
         for first, reading in self._revisions.finished(wait=wait):
-            seq = next(self._seq["utterance"])
-            second = Utterance(VERSION, self.stream, seq, first.id, first.start, first.end, *reading, True)
+            second = self._utterance(first.id, first.start, first.end, reading, refined=True)
             self._tally.add(second)
             revised.append(second)
         return revised
+
+    def _utterance(
+        self, number: int, start: float, end: float, reading: Reading, *, refined: bool
+    ) -> Utterance:
+        seq = next(self._seq["utterance"])
+        return Utterance(VERSION, self.stream, seq, number, start, end, *reading, refined)
 
     def _personalised(self, logits: Floats) -> Floats:
         return self._profile.apply(logits) if self._profile else logits

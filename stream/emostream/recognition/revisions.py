@@ -27,7 +27,9 @@ class Revisions:
         """Return whether a revision will follow."""
         if self._refiner is None or len(self._pending) >= _MAX_BACKLOG:
             return False
-        self._pending.append((utterance, self._worker.submit(self._refiner.revise, samples, logits)))
+        self._pending.append(
+            (utterance, self._worker.submit(self._refiner.revise, samples, logits))
+        )
         return True
 
     def finished(self, *, wait: bool) -> Iterator[tuple[Utterance, Reading]]:

@@ -20,7 +20,7 @@ MAX_UTTERANCE_STEPS = 200
 LOOK_BACK_STEPS = _ONSET + _LEAD
 """How far before the present step an utterance can turn out to have begun."""
 
-_ONSET_PROBABILITY = 0.85
+_ONSET_PROBABILITY = 0.9
 _STAY_PROBABILITY = 0.45
 
 

@@ -1,9 +1,11 @@
 """A recording's utterances, added up in constant memory."""
 
+from typing import Any
+
 import numpy as np
 
 from emostream.recognition.events import VERSION, Peak, Summary, Utterance
-from emostream.recognition.reading import NO_READING, Reader
+from emostream.recognition.reading import Reader
 
 _PEAKS = 5
 _UNREMARKABLE = ("neutral", "calm")
@@ -26,13 +28,24 @@ class Tally:
             self._weighted[label] += seconds * probability
         if utterance.emotion not in _UNREMARKABLE:
             fields = (getattr(utterance, name) for name in Peak.__struct_fields__)
-            self._peaks = sorted([*self._peaks, Peak(*fields)], key=lambda p: -p.confidence)[:_PEAKS]
+            self._peaks = sorted([*self._peaks, Peak(*fields)], key=lambda p: -p.confidence)[
+                :_PEAKS
+            ]
 
     def summary(self, stream: str, seq: int, duration: float) -> Summary:
         """Return the summary of what has been added."""
         speech_seconds = round(sum(self._seconds.values()), 6)
         logits = np.log(np.array([list(self._weighted.values())], np.float32) + np.float32(1e-12))
-        reading = self._reader.read(logits)[0] if speech_seconds else NO_READING
-        seconds = {label: round(value, 6) for label, value in self._seconds.items()}
-        peaks = tuple(self._peaks)
-        return Summary(VERSION, stream, seq, stream, duration, speech_seconds, *reading, seconds, peaks)
+        reading = self._reader.read(logits)[0]._asdict()
+        said: dict[str, Any] = reading if speech_seconds else dict.fromkeys(reading)
+        return Summary(
+            VERSION,
+            stream,
+            seq,
+            source=stream,
+            duration=duration,
+            speech_seconds=speech_seconds,
+            seconds={label: round(value, 6) for label, value in self._seconds.items()},
+            peaks=tuple(self._peaks),
+            **said,
+        )

@@ -4,13 +4,14 @@ The published encoder always hears 30 s. Laying its weights out as an ONNX graph
 makes a short utterance ten times cheaper, and needs no torch.
 """
 
+import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import onnx
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 from safetensors import SafetensorError, safe_open
 
 from emostream.arrays import HOP_SAMPLES, RATE, Floats
@@ -51,14 +52,14 @@ class WhisperEncoder:
     def __init__(self, source: str, layers: Sequence[int]) -> None:
         """`source` is a folder with `config.json` and `model.safetensors`, or a name on the hub."""
         try:
-            folder = Path(source) if Path(source).is_dir() else _download(source)
-            config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
-            weights = _encoder_weights(folder / "model.safetensors")
+            config = json.loads(_fetch(source, "config.json").read_text(encoding="utf-8"))
+            weights = _encoder_weights(_fetch(source, "model.safetensors"))
             self._positions = weights.pop("embed_positions.weight")
             graph = _graph(weights, config["encoder_attention_heads"], layers)
         except (OSError, ValueError, KeyError, SafetensorError) as error:
             raise ModelError(f"{source}: cannot load a Whisper encoder: {error}") from error
-        self.width: int = self._positions.shape[1]
+        self.digest = hashlib.sha256(weights["layers.0.fc1.weight"].tobytes()).hexdigest()[:16]
+        """Tells this encoder from other sizes and from fine-tuned ones."""
         self._filters = _slaney_filters(config["num_mel_bins"])
         self._session = open_session(graph)
 
@@ -80,8 +81,8 @@ class WhisperEncoder:
         return scaled
 
 
-def _download(name: str) -> Path:
-    return Path(snapshot_download(name, allow_patterns=["config.json", "model.safetensors"]))
+def _fetch(source: str, name: str) -> Path:
+    return Path(source, name) if Path(source).is_dir() else Path(hf_hub_download(source, name))
 
 
 def _encoder_weights(path: Path) -> dict[str, Floats]:
@@ -128,4 +129,4 @@ def _graph(weights: Mapping[str, Floats], heads: int, layers: Sequence[int]) -> 
         for name, tensor in tensors.items()
         if f'"{name}"' in body
     )
-    return model.SerializeToString()
+    return bytes(model.SerializeToString())

@@ -1,0 +1,67 @@
+"""The ring buffer between a capture callback and its consumer."""
+
+import threading
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from emostream.arrays import Floats
+
+BLOCK_SECONDS = 0.02
+_CAPACITY_SECONDS = 2
+
+
+class Block(NamedTuple):
+    """Captured audio, (n, channels)."""
+
+    samples: Floats
+    arrived: float
+    """When it reached the process, on `time.monotonic`."""
+    lost_before: int
+    """How many samples are missing just before it."""
+
+
+class RingBuffer:
+    """Preallocated blocks for one writing and one reading thread.
+
+    Each side advances only its own counter, and does so last, so neither ever waits for the other.
+    When the ring is full, new blocks are dropped and counted.
+    """
+
+    def __init__(self, sample_rate: int, channels: int) -> None:
+        self.block_samples = round(sample_rate * BLOCK_SECONDS)
+        self._slots = slots = round(_CAPACITY_SECONDS / BLOCK_SECONDS)
+        self._samples = np.zeros((slots, self.block_samples, channels), np.float32)
+        self._lengths, self._lost, self._arrived = [0] * slots, [0] * slots, [0.0] * slots
+        self._written = self._read = self._dropped = 0
+        self._bell = threading.Lock()  # Released to wake the reader; cheaper than an Event.
+
+    def write(self, samples: Floats) -> None:
+        """Copy in at most one block. Never blocks."""
+        if self._written - self._read == self._slots:
+            self._dropped += len(samples)
+            return
+        slot = self._written % self._slots
+        self._samples[slot, : len(samples)] = samples
+        self._lengths[slot], self._arrived[slot] = len(samples), time.monotonic()
+        self._lost[slot], self._dropped = self._dropped, 0
+        self._written += 1
+        if self._bell.locked():
+            self._bell.release()
+
+    def read(self, timeout_seconds: float) -> Block | None:
+        """Return a copy of the oldest block, or None if none comes in time."""
+        while self._read == self._written:
+            if not self._bell.acquire(timeout=timeout_seconds):
+                return None
+        slot = self._read % self._slots
+        samples = self._samples[slot, : self._lengths[slot]].copy()
+        block = Block(samples, self._arrived[slot], self._lost[slot])
+        self._read += 1
+        return block
+
+    @property
+    def dropped(self) -> int:
+        """Samples dropped since the last block that was kept."""
+        return self._dropped

@@ -1,0 +1,86 @@
+"""The consumer thread: from a live source, through a recognizer, to publisher and caller."""
+
+import queue
+import threading
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing
+
+from emostream.audio.health import Health
+from emostream.audio.ring import Block
+from emostream.audio.source import LiveSource, Notice
+from emostream.net.publisher import Publisher
+from emostream.recognition.events import Event
+from emostream.recognition.recognizer import Recognizer
+
+_MAX_BACKLOG = 15_000
+"""Ten minutes of estimates. A caller who is further behind loses the oldest events."""
+_POLL_SECONDS = 0.2
+
+
+def run_live(
+    source: LiveSource,
+    recognizer: Recognizer,
+    publisher: Publisher | None,
+    stop: threading.Event | None,
+) -> Generator[Event]:
+    """Yield the stream's events. A slow caller delays neither recognition nor the subscribers."""
+    backlog: queue.SimpleQueue[Event | Exception | None] = queue.SimpleQueue()
+    ending = threading.Event()
+
+    def consume() -> None:
+        try:
+            for event in _recognise(source, recognizer, ending):
+                sent = publisher.send(event) if publisher else event
+                if backlog.qsize() >= _MAX_BACKLOG:
+                    backlog.get()
+                backlog.put(sent)
+                if stop and stop.is_set():
+                    ending.set()
+        except Exception as error:
+            backlog.put(error)
+        backlog.put(None)
+
+    thread = threading.Thread(target=consume, name="emostream-consumer", daemon=True)
+    thread.start()
+    try:
+        while True:
+            try:
+                item = backlog.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                continue
+            if item is None:
+                return
+            if isinstance(item, Exception):
+                raise item
+            yield item
+    finally:
+        ending.set()
+        thread.join()
+
+
+def _recognise(
+    source: LiveSource, recognizer: Recognizer, stop: threading.Event
+) -> Iterator[Event]:
+    health, next_beat = Health(source.sample_rate), None
+    with closing(source.capture(stop)) as items:
+        for item in items:
+            now = time.monotonic()
+            if next_beat is None:
+                yield recognizer.status("start", f"{source.name}, {source.sample_rate} Hz")
+                next_beat = now + 1
+            if isinstance(item, Block):
+                if item.lost_before:
+                    yield from recognizer.skip(item.lost_before)
+                yield from recognizer.push(
+                    item.samples, time.time() - time.monotonic() + item.arrived
+                )
+                if complaint := health.check(item.samples):
+                    yield recognizer.status(*complaint)
+            elif isinstance(item, Notice):
+                yield recognizer.status(*item)
+            if now >= next_beat:
+                yield recognizer.status("heartbeat")
+                next_beat = now + 1 - (now - next_beat) % 1
+    yield from recognizer.flush()
+    yield recognizer.status("end")

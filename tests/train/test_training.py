@@ -1,0 +1,96 @@
+import csv
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from emostream import EmostreamError, Model, replay
+from emostream.recognition.refiner import Head
+from emostream_train.corpora import Corpora
+from emostream_train.loop import optimise
+from emostream_train.recipe import Schedule, load_recipe
+from tests.support import of_type
+
+TINY = """
+extends = "short"
+sources = { emodb = { share = 1, takes = 2 } }
+teaching = { components = 8, frame_weight = 1, clip_weight = 1, soft_share = 0.5 }
+schedule = { batches = 120, batch_size = 8, learning_rate = 3e-3, weight_decay = 0.05 }
+"""
+
+
+def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path):
+    def train(checkpoint, fail_at=None):
+        torch.manual_seed(0)
+        network, seen = torch.nn.Linear(3, 1), []
+
+        def loss_of(batch):
+            if batch == fail_at:
+                raise KeyboardInterrupt
+            seen.append(batch)
+            return (network(torch.eye(3)[batch % 3]) - batch % 5).square().sum()
+
+        optimise(network, Schedule(450, 1, 1e-2, 0.1), loss_of, tmp_path / checkpoint)
+        return network.weight.detach().numpy(), seen[0]
+
+    with pytest.raises(KeyboardInterrupt):
+        train("broken.npz", fail_at=300)
+    (resumed, first_batch), (unbroken, _) = train("broken.npz"), train("whole.npz")
+    assert first_batch == 200
+    np.testing.assert_array_equal(resumed, unbroken)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"), [('splits = ["test"]', "never learns"), ("sede = 1", "sede")]
+)
+def test_a_bad_recipe_is_refused(tmp_path, line, words):
+    (tmp_path / "bad.toml").write_text(f'extends = "short"\n{line}')
+    with pytest.raises(EmostreamError, match=words):
+        load_recipe(str(tmp_path / "bad.toml"))
+
+
+def test_the_splits_of_noise_rooms_and_read_speech_are_apart(corpora):
+    for folder in "noise", "rooms", "read-speech":
+        train, dev, test = (
+            set(Corpora(corpora).files(folder, [s])) for s in ("train", "dev", "test")
+        )
+        assert min(map(len, (train, dev, test))) > 0
+        assert len(train | dev | test) == len(train) + len(dev) + len(test)
+        assert all(path.is_relative_to(corpora / folder / "train") for path in train | dev)
+
+
+def test_one_command_builds_a_model_that_has_learned(corpora, encoder_folder, tmp_path):
+    with (corpora / "manifest.csv").open() as file:
+        rows = [r for r in csv.DictReader(file) if (r["corpus"], r["split"]) == ("emodb", "train")]
+    rows = [row for row in rows if row["emotion"] in ("sad", "angry")][::5]
+    with (tmp_path / "manifest.csv").open("w") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+    for folder in "emodb", "noise", "rooms":
+        (tmp_path / folder).symlink_to((corpora / folder).resolve())
+    (tmp_path / "tiny.toml").write_text(TINY)
+    command = [
+        sys.executable,
+        "-m",
+        "emostream_train",
+        "--data",
+        ".",
+        "build",
+        "tiny.toml",
+        "-o",
+        "m.onnx",
+    ]
+    subprocess.run(command, cwd=tmp_path, check=True)
+
+    model = Model(tmp_path / "m.onnx")
+    assert set(model.info.speakers) == {row["speaker"] for row in rows}
+    assert Head.load(tmp_path / "m-refine.npz").labels == model.info.labels
+    said = [
+        of_type(replay(corpora / row["path"], model=model), "summary")[0].emotion for row in rows
+    ]
+    assert (
+        np.mean([row["emotion"] == emotion for row, emotion in zip(rows, said, strict=True)]) > 0.9
+    )

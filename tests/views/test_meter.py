@@ -1,0 +1,47 @@
+import shlex
+import shutil
+import subprocess
+import tempfile
+
+import msgspec
+import pytest
+
+from emostream import Publisher
+from tests.support import COMMAND, recognise, require, wait_for
+
+
+@pytest.fixture
+def terminal():
+    """Runs a command in a real 80-column terminal, and returns a function that reads the screen."""
+    require(shutil.which("tmux"), "needs tmux")
+    with tempfile.TemporaryDirectory() as folder:
+        tmux = ["tmux", "-u", "-f", "/dev/null", "-S", f"{folder}/s"]
+
+        def open_(*arguments):
+            line = (
+                f"NO_COLOR=1 {shlex.join([*COMMAND, *map(str, arguments)])}; echo exit $?; sleep 60"
+            )
+            subprocess.run([*tmux, "new", "-d", "-x", "80", "-y", "24", line], check=True)
+            return lambda: subprocess.check_output([*tmux, "capture-pane", "-p"], encoding="utf-8")
+
+        yield open_
+        subprocess.run([*tmux, "kill-server"], check=False)
+
+
+def test_a_terminal_gets_a_meter_and_then_the_summary(terminal, wav, address):
+    screen = terminal("replay", "--realtime", "--publish", address, wav)
+    shown = wait_for(
+        lambda: (text := screen()) and "speech:" in text and "last 30 s" in text and text
+    )
+    assert all(word in shown for word in ("level", "neutral", "surprised", "█"))
+    assert "{" not in shown
+    assert "of speech in 6.0 s" in wait_for(lambda: "exit 0" in screen() and screen()).replace(
+        "\n", ""
+    )
+
+
+def test_names_stay_text(terminal, address, speech):
+    screen, name = terminal("subscribe", address), "[red]a\x1b[2J\nb"
+    estimate = msgspec.structs.replace(recognise([speech])[50], stream=name)
+    with Publisher(address) as publisher:
+        wait_for(lambda: publisher.send(estimate) and "[red]a\\x1b[2J\\nb" in screen())

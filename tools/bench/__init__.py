@@ -1,0 +1,1 @@
+"""Benchmarks beside the peers. Run `make bench` on a quiet machine."""

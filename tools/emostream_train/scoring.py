@@ -1,0 +1,84 @@
+"""Scores of verdicts on labelled clips."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from emostream.recognition.events import Summary
+from emostream_train.corpora import CORPUS_LABELS, Clip
+
+_CONFIDENCE_BINS = 10
+HIGH_AROUSAL, LOW_AROUSAL = ("happy", "angry", "fearful", "surprised"), ("neutral", "calm", "sad")
+HIGH_VALENCE, LOW_VALENCE = ("happy", "calm"), ("sad", "angry", "fearful", "disgust")
+
+
+class Verdict(NamedTuple):
+    """What was made of a clip; None if no speech was found."""
+
+    clip: Clip
+    probabilities: Mapping[str, float] | None
+
+
+def _as_labelled(label: str, corpus: str) -> str:
+    return "neutral" if label == "calm" and corpus != "ravdess" else label
+
+
+def is_right(verdict: Verdict) -> bool:
+    """The likeliest of the corpus's own labels wins; outside RAVDESS, calm is added to neutral."""
+    if verdict.probabilities is None:
+        return False
+    own = dict.fromkeys(CORPUS_LABELS[verdict.clip.corpus], 0.0)
+    for label, probability in verdict.probabilities.items():
+        if (label := _as_labelled(label, verdict.clip.corpus)) in own:
+            own[label] += probability
+    return max(own, key=own.__getitem__) == verdict.clip.emotion
+
+
+def uar_by_corpus(verdicts: Sequence[Verdict]) -> dict[str, float]:
+    """Return each corpus's mean of the per-class recalls, in percent, and their `mean`."""
+    hits: dict[str, dict[str, list[bool]]] = {}
+    for verdict in verdicts:
+        by_emotion = hits.setdefault(verdict.clip.corpus, {})
+        by_emotion.setdefault(verdict.clip.emotion, []).append(is_right(verdict))
+    uars = {
+        corpus: 100 * float(np.mean([np.mean(found) for found in by_emotion.values()]))
+        for corpus, by_emotion in hits.items()
+    }
+    return {**uars, "mean": float(np.mean(list(uars.values())))}
+
+
+def mean_uar(verdicts: Sequence[Verdict]) -> float:
+    """Return the mean over the corpora."""
+    return uar_by_corpus(verdicts)["mean"]
+
+
+def calibration_error(verdicts: Sequence[Verdict]) -> float:
+    """Return the mean gap between `confidence` and how often `emotion` is right, in ten bins."""
+    gaps, count = np.zeros(_CONFIDENCE_BINS), 0
+    for clip, probabilities in verdicts:
+        if probabilities is not None:
+            emotion, confidence = max(probabilities.items(), key=lambda item: item[1])
+            right = _as_labelled(emotion, clip.corpus) == clip.emotion
+            gaps[min(int(confidence * _CONFIDENCE_BINS), _CONFIDENCE_BINS - 1)] += (
+                confidence - right
+            )
+            count += 1
+    return float(np.abs(gaps).sum() / count)
+
+
+def separation(clips: Sequence[Clip], summaries: Sequence[Summary]) -> dict[str, float]:
+    """Return the area under the ROC curve of each dimension, its high classes against its low."""
+    areas = {}
+    for name, high, low in (
+        ("arousal", HIGH_AROUSAL, LOW_AROUSAL),
+        ("valence", HIGH_VALENCE, LOW_VALENCE),
+    ):
+        pairs = [
+            (clip.emotion in high, getattr(summary, name) or 0.0)
+            for clip, summary in zip(clips, summaries, strict=True)
+            if clip.emotion in high + low
+        ]
+        areas[name] = float(roc_auc_score(*zip(*pairs, strict=True)))
+    return areas

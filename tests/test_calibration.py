@@ -11,20 +11,15 @@ from tests.support import assert_one_clear_line, assert_same, lines, of_type, re
 FORMAT_1 = Path(__file__).with_name("profile-format-1.json")
 
 
-def logits(event):
-    values = np.log(np.array(list(event.probabilities.values())) + 1e-5)
-    return values - values.mean()
-
-
-def distance_from_ordinary(events):
-    utterances = of_type(events, "utterance")
-    mean = np.average([logits(u) for u in utterances], 0, [u.end - u.start for u in utterances])
-    return np.linalg.norm(mean - Model().info.ordinary_logits)
-
-
-def test_a_profile_moves_a_voice_towards_ordinary_speech(wav):
-    after = distance_from_ordinary(replay(wav, profile=calibrate(wav)))
-    assert after < 0.85 * distance_from_ordinary(replay(wav))
+def test_a_voice_that_is_misjudged_becomes_neutral(corpora):
+    """Any voice can be someone's ordinary one; these clips sound sad to the model."""
+    clips = sorted((corpora / "emodb").glob("03*T?.flac"))
+    assert of_type(replay(clips[0]), "summary")[0].emotion == "sad"
+    before, after = (
+        of_type(replay(clips[0], profile=profile), "summary")[0].probabilities["neutral"]
+        for profile in (None, calibrate(*clips[1:]))
+    )
+    assert after > max(0.3, 2 * before)
 
 
 def test_a_labelled_clip_teaches_its_emotion(wav, demo_speech, tmp_path):

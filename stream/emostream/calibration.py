@@ -11,7 +11,7 @@ from emostream.arrays import Doubles
 from emostream.audio.files import StrPath
 from emostream.errors import AudioError, ModelError
 from emostream.recognition.events import Estimate, Event, Status, Utterance
-from emostream.recognition.model import Model, load_model
+from emostream.recognition.model import Model, ModelInfo, load_model
 from emostream.recognition.profile import FORMAT, Profile
 
 log = logging.getLogger(__name__)
@@ -19,8 +19,9 @@ log = logging.getLogger(__name__)
 LISTEN_SECONDS = 30
 MIN_SPEECH_SECONDS = 2
 
-_SHIFT_SHARE = 0.5
-_TRUST_SECONDS = 3
+_OFFSET_SHARE = 0.2
+_ORDINARY_CERTAINTY = 0.55
+_ORDINARY_PENALTY = 0.1
 _SHIFT_PENALTY = 0.3
 _MATRIX_PENALTY = 10.0
 _DESCENT_STEPS = 300
@@ -72,7 +73,7 @@ def _from_microphone(device: int | str | None, model: Model) -> Iterable[Event]:
 def fit_profile(
     model: Model, ordinary: Sequence[Utterance], labelled: Mapping[str, Sequence[Utterance]]
 ) -> Profile:
-    """Move the speaker's ordinary speech towards everyone's, then fit the labelled utterances."""
+    """Fit the speaker's ordinary speech, and then any labelled utterances."""
     labels = model.info.labels
     if not model.info.ordinary_logits:
         raise ModelError(f"{model.name}: it has no neutral label, so it cannot be calibrated")
@@ -81,8 +82,7 @@ def fit_profile(
         raise AudioError(
             f"only {seconds.sum():.1f} s of ordinary speech was heard; give half a minute"
         )
-    offset = np.average(_logits(ordinary), axis=0, weights=seconds) - model.info.ordinary_logits
-    shift = -offset * _SHIFT_SHARE * seconds.sum() / (seconds.sum() + _TRUST_SECONDS)
+    shift = _ordinary_shift(_logits(ordinary), seconds / seconds.sum(), model.info)
     matrix = np.eye(len(labels))
     if labelled:
         groups = {**labelled, "neutral": [*ordinary, *labelled.get("neutral", [])]}
@@ -100,6 +100,27 @@ def fit_profile(
 def _logits(utterances: Sequence[Utterance]) -> Doubles:
     logits = np.log(np.array([list(u.probabilities.values()) for u in utterances]) + 1e-5)
     return np.asarray(logits - logits.mean(axis=1, keepdims=True))
+
+
+def _softmax(logits: Doubles) -> Doubles:
+    return np.asarray(np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)))
+
+
+def _ordinary_shift(logits: Doubles, weights: Doubles, info: ModelInfo) -> Doubles:
+    """Return a shift under which ordinary speech is mostly neutral, and leans no particular way.
+
+    It starts against the speaker's offset from other people's ordinary speech. How strongly neutral
+    they sound is left out of that offset, since it says little about their other emotions.
+    """
+    usual = np.array(info.ordinary_logits)
+    offset = weights @ logits - usual
+    start = -_OFFSET_SHARE * (offset - usual * (offset @ usual) / (usual @ usual))
+    wanted = np.full(len(usual), (1 - _ORDINARY_CERTAINTY) / len(usual))
+    wanted[info.labels.index("neutral")] += _ORDINARY_CERTAINTY
+    shift: Doubles = start.copy()
+    for _ in range(_DESCENT_STEPS):
+        shift -= weights @ _softmax(logits + shift) - wanted + _ORDINARY_PENALTY * (shift - start)
+    return shift
 
 
 def _fit(
@@ -120,7 +141,6 @@ def _fit(
     start = np.column_stack((matrix, shift))
     fitted = start.copy()
     for _ in range(_DESCENT_STEPS):
-        logits = x @ fitted.T
-        shares = np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+        shares = _softmax(x @ fitted.T)
         fitted -= ((shares - truth).T * weights @ x + penalties * (fitted - start)) @ step
     return fitted[:, :-1], fitted[:, -1]

@@ -63,7 +63,7 @@ def _recognise(
     source: LiveSource, recognizer: Recognizer, stop: threading.Event
 ) -> Iterator[Event]:
     health, next_beat = Health(source.sample_rate), None
-    with closing(source.capture(stop)) as items:
+    with closing(source.capture(stop, recognizer.wanted_samples)) as items:
         for item in items:
             now = time.monotonic()
             if next_beat is None:

@@ -34,11 +34,15 @@ def test_between_real_threads_every_sample_arrives_in_its_place_or_is_counted(se
     writer = threading.Thread(target=write, args=(random.random(3000) < 0.02,))
     writer.start()
     position = 0
-    while (running := writer.is_alive()) | ((block := ring.read(0.01)) is not None):
+    while (running := writer.is_alive()) | (
+        (block := ring.read(0.01, int(random.integers(90)))) is not None
+    ):
         if block is not None:
             position += block.lost_before
-            np.testing.assert_array_equal(block.samples, blocks[position // 20])
-            position += 20
+            np.testing.assert_array_equal(
+                block.samples.T, [np.arange(len(block.samples)) + position] * 2
+            )
+            position += len(block.samples)
             if running and random.random() < 0.01:
                 time.sleep(0.005)
     assert position + ring.dropped == 60_000

@@ -45,6 +45,15 @@ def test_events_come_on_time(speech, rate):
     assert of_type(seen, "utterance")
 
 
+@pytest.mark.parametrize("rate", [*RATES, 11_025])
+def test_less_than_the_wanted_samples_gives_no_estimate(rate):
+    recognizer, estimates = Recognizer(rate), []
+    for _ in range(20):
+        assert not recognizer.push(np.zeros(recognizer.wanted_samples() - 1))
+        estimates += recognizer.push(np.zeros(rate // 200))
+    assert len(estimates) == 20
+
+
 def test_events_are_consistent(demo_speech):
     events = recognise([demo_speech], stream="talk")
     for kind in "estimate", "utterance", "summary":

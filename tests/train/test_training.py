@@ -14,7 +14,7 @@ from emostream_train.recipe import Schedule, load_recipe
 from tests.support import of_type
 
 TINY = """
-extends = "short"
+extends = "short-start"
 sources = { emodb = { share = 1, takes = 2 } }
 teaching = { components = 8, frame_weight = 1, clip_weight = 1, soft_share = 0.5 }
 schedule = { batches = 120, batch_size = 8, learning_rate = 3e-3, weight_decay = 0.05 }

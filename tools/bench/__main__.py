@@ -8,13 +8,18 @@ import numpy as np
 import soundfile
 
 import emostream
-from bench import interfaces, live, peers
+from bench import bounds, interfaces, live, peers
 from emostream.api import DEMO_RECORDING
 from emostream.arrays import RATE, Floats
 from emostream.audio.files import find_recordings, read_mono
 
 _SECONDS = 120
-_PARTS = {"peers": peers.report, "live": live.report, "interfaces": interfaces.report}
+_PARTS = {
+    "peers": peers.report,
+    "live": live.report,
+    "interfaces": interfaces.report,
+    "bounds": bounds.report,
+}
 
 
 def continuous_speech(source: str) -> Floats:

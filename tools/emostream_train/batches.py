@@ -27,7 +27,7 @@ class Example:
 
     rows: NDArray[np.float16]
     target: Floats
-    """Probabilities by label; all zero for an emotion that the model lacks."""
+    """Weighted probabilities by label; all zero for an emotion that the model lacks."""
     merges_calm: bool
     """Whether the target's neutral means neutral or calm."""
     taught_clip: Floats

@@ -55,10 +55,11 @@ class Material:
         """Return every utterance that the speech detector finds in every take, and its chance."""
         heard = [self.heard(clip) for clip in counted(clips, "teacher")]
         weights = chances(clips, recipe.shares)
-        lessons = prepare_lessons(heard, clips, weights, recipe.labels, recipe.teaching.components)
+        lessons = prepare_lessons(heard, clips, recipe)
         hot, merges_calm = targets(clips, recipe.labels)
         soft = recipe.teaching.soft_share * hot.sum(axis=1, keepdims=True)
         blended = hot * (1 - soft) + lessons.verdicts * soft
+        blended *= np.array([[recipe.sources[clip.corpus].label_weight] for clip in clips])
 
         examples, example_chances = [], []
         for i, clip in enumerate(counted(clips, "takes")):

@@ -16,7 +16,6 @@ from emostream_train import trials
 from emostream_train.card import profile_gains, uar_table
 from emostream_train.corpora import Clip
 from emostream_train.examples import Material
-from emostream_train.labels import chances
 from emostream_train.lessons import fit_head
 from emostream_train.recipe import EmotionRecipe, emotion_recipe
 from emostream_train.scoring import Verdict, mean_uar, uar_by_corpus
@@ -42,7 +41,8 @@ def _train(
 
 def _without(recipe: EmotionRecipe, corpus: str) -> EmotionRecipe:
     sources = {name: source for name, source in recipe.sources.items() if name != corpus}
-    return msgspec.structs.replace(recipe, sources=sources)
+    parent = recipe.parent and _without(recipe.parent, corpus)
+    return msgspec.structs.replace(recipe, sources=sources, parent=parent)
 
 
 def _peer(recipe: EmotionRecipe, material: Material, tested: Sequence[Clip]) -> list[Verdict]:
@@ -52,7 +52,7 @@ def _peer(recipe: EmotionRecipe, material: Material, tested: Sequence[Clip]) -> 
         return np.stack([material.heard(clip)["mean"][_PEER_LAYERS].ravel() for clip in clips])
 
     clips = material.clips(recipe)
-    matrix, bias = fit_head(features(clips), clips, chances(clips, recipe.shares), recipe.labels)
+    matrix, bias = fit_head(features(clips), clips, recipe)
     logits = features(tested) @ matrix + bias
     shares = np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)).tolist()
     return [
@@ -74,7 +74,7 @@ def left_out(material: Material, corpus: str) -> Iterator[str]:
 
 def actor_folds(material: Material) -> Iterator[str]:
     """Score RAVDESS's five actor folds. Each goes on from one network that never heard RAVDESS."""
-    _, parent = _train(_without(emotion_recipe("short"), "ravdess"), material)
+    _, parent = _train(_without(emotion_recipe("short-start"), "ravdess"), material)
     recipe, actors = emotion_recipe("fold"), material.corpora.clips(_EVERY_SPLIT, ["ravdess"])
     others = material.clips(_without(recipe, "ravdess"))
 

@@ -10,7 +10,8 @@ from sklearn.decomposition import PCA
 from emostream.arrays import Doubles, Floats
 from emostream_train.cache import Arrays
 from emostream_train.corpora import Clip
-from emostream_train.labels import log_probabilities, targets
+from emostream_train.labels import chances, log_probabilities, targets
+from emostream_train.recipe import EmotionRecipe
 from emostream_train.teacher import FRAME_LAYER, LAYERS
 
 _POSITIONS = 60
@@ -24,13 +25,10 @@ def pooled(heard: Sequence[Arrays]) -> Floats:
 
 
 def fit_head(
-    features: Floats,
-    clips: Sequence[Clip],
-    weights: Doubles,
-    labels: Sequence[str],
-    penalty: float = _PENALTY,
+    features: Floats, clips: Sequence[Clip], recipe: EmotionRecipe
 ) -> tuple[Floats, Floats]:
     """Return the matrix and bias of a logistic regression, for features as they are given."""
+    labels, weights = recipe.labels, chances(clips, recipe.label_shares)
     centre, scale = features.mean(axis=0), features.std(axis=0) + np.float32(1e-6)
     x = torch.from_numpy((features - centre) / scale)
     hot, merges_calm = map(torch.from_numpy, targets(clips, labels))
@@ -42,7 +40,7 @@ def fit_head(
     def closure() -> torch.Tensor:
         optimiser.zero_grad()
         fit = (weighted * log_probabilities(x @ matrix + bias, merges_calm, labels)).sum()
-        loss = penalty * matrix.square().sum() - fit
+        loss = _PENALTY * matrix.square().sum() - fit
         loss.backward()  # type: ignore[no-untyped-call]
         return loss
 
@@ -61,21 +59,18 @@ class Lessons:
 
 
 def prepare_lessons(
-    heard: Sequence[Arrays],
-    clips: Sequence[Clip],
-    weights: Doubles,
-    labels: Sequence[str],
-    components: int,
+    heard: Sequence[Arrays], clips: Sequence[Clip], recipe: EmotionRecipe
 ) -> Lessons:
     """Fit the head and both projections on these clips alone."""
-    features = pooled(heard)
-    matrix, bias = fit_head(features, clips, weights, labels)
+    features, components = pooled(heard), recipe.teaching.components
+    matrix, bias = fit_head(features, clips, recipe)
     verdicts = torch.from_numpy(features @ matrix + bias).softmax(-1).numpy()
     means = np.stack([h["mean"][LAYERS.index(FRAME_LAYER) :].ravel() for h in heard])
     whitened = PCA(components, whiten=True, random_state=0).fit_transform(
         (means - means.mean(axis=0)) / means.std(axis=0)
     )
-    return Lessons(verdicts, whitened, _frame_components(heard, weights, components))
+    frames = _frame_components(heard, chances(clips, recipe.shares), components)
+    return Lessons(verdicts, whitened, frames)
 
 
 def _frame_components(heard: Sequence[Arrays], weights: Doubles, components: int) -> list[Floats]:

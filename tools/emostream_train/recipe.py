@@ -41,6 +41,8 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     share: float
     takes: int
+    label_weight: float = 1.0
+    """At 0 the clips serve only to learn from the teacher's states."""
 
 
 class Teaching(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -62,7 +64,7 @@ class EmotionRecipe(_Recipe, frozen=True, kw_only=True, tag_field="kind", tag="s
     fusion: tuple[float, float] = (1.0, 0.0)
     """In the second pass, the weights of the encoder's logits and of the LSTM's."""
     without_features: tuple[Literal["order", "phase-space"], ...] = ()
-    parent: str | None = None
+    parent: "EmotionRecipe | None" = None
     """A recipe to train first, and to go on from."""
 
     @property
@@ -70,9 +72,14 @@ class EmotionRecipe(_Recipe, frozen=True, kw_only=True, tag_field="kind", tag="s
         """Each corpus's share of the examples."""
         return {name: source.share for name, source in self.sources.items()}
 
+    @property
+    def label_shares(self) -> dict[str, float]:
+        """How much each corpus's labels count."""
+        return {name: source.share * source.label_weight for name, source in self.sources.items()}
+
 
 def load_recipe(name: str) -> SpeechRecipe | EmotionRecipe:
-    """Read a shipped recipe by name, or a file. `extends` names a recipe to start from."""
+    """Read a shipped recipe by name, or a file. `extends` names one whose settings it takes over."""
     try:
         recipe: SpeechRecipe | EmotionRecipe = msgspec.convert(
             _read(name), SpeechRecipe | EmotionRecipe
@@ -95,4 +102,7 @@ def emotion_recipe(name: str) -> EmotionRecipe:
 def _read(name: str) -> dict[str, Any]:
     path = Path(name) if name.endswith(".toml") else _FOLDER / f"{name}.toml"
     own = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    return {**(_read(own.pop("extends")) if "extends" in own else {}), **own}
+    base = _read(own.pop("extends")) if "extends" in own else {}
+    if "parent" in own:
+        own["parent"] = _read(own["parent"])
+    return base | own

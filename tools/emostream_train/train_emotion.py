@@ -19,7 +19,7 @@ from emostream_train.export import export
 from emostream_train.labels import log_probabilities
 from emostream_train.loop import optimise
 from emostream_train.networks import EmotionNetwork
-from emostream_train.recipe import EmotionRecipe, emotion_recipe
+from emostream_train.recipe import EmotionRecipe
 
 _SIDE_COLUMNS = {
     "order": slice(steps.ORDER - steps.CEPSTRA, steps.PHASE - steps.CEPSTRA),
@@ -46,9 +46,7 @@ def train_emotion(
     """Write the model file. For cross-validation, `clips` and `parent` replace the recipe's own."""
     if parent is None and recipe.parent:
         with tempfile.TemporaryDirectory() as folder:
-            parent = train_emotion(
-                emotion_recipe(recipe.parent), material, Path(folder, "parent.onnx")
-            )
+            parent = train_emotion(recipe.parent, material, Path(folder, "parent.onnx"))
     clips = material.clips(recipe) if clips is None else clips
     batches = Batches(*material.examples(recipe, clips), recipe.schedule.batch_size, recipe.seed)
     survey = [batches[number] for number in range(_SURVEY_BATCHES)]
@@ -113,6 +111,7 @@ def _ordinary_logits(
         logits = network(batch.planes, batch.side)[0][
             torch.arange(len(batch.side)), batch.lengths - 1
         ]
-        finals.append(logits[batch.target.argmax(1) == recipe.labels.index("neutral")])
+        strongest, label = batch.target.max(1)
+        finals.append(logits[(strongest > 0) & (label == recipe.labels.index("neutral"))])
     mean = torch.cat(finals).mean(0).numpy() / recipe.temperature
     return tuple(np.round(mean - mean.mean(), 4).tolist())

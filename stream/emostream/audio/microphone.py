@@ -1,7 +1,7 @@
 """Microphones, through PortAudio."""
 
 import threading
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from typing import Any
 
@@ -88,14 +88,16 @@ class Microphone:
         self.name, self.sample_rate = self._device.name, self._device.sample_rate
         self._channels = min(self._device.channels, _MAX_CHANNELS)
 
-    def capture(self, stop: threading.Event) -> Generator[Block | Notice | None]:
+    def capture(
+        self, stop: threading.Event, wanted_samples: Callable[[], int]
+    ) -> Generator[Block | Notice | None]:
         """Open the device, and close it at the end. The first item is None, once it is open."""
         ring, gaps = RingBuffer(self.sample_rate, self._channels), GapMeter(self.sample_rate)
         stream, lost, waited = self._open(self._device, ring), False, 0.0
         try:
             yield None
             while not stop.is_set():
-                block = ring.read(_POLL_SECONDS)
+                block = ring.read(_POLL_SECONDS, wanted_samples())
                 if block is not None:
                     if lost:
                         yield Notice("device_back", f"{self.name} delivers audio again")

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
 
 import numpy as np
@@ -22,7 +22,9 @@ class Playback:
         self.name, self.sample_rate = recording.source, recording.sample_rate
         self._recording = recording
 
-    def capture(self, stop: threading.Event) -> Generator[Block | Notice | None]:
+    def capture(
+        self, stop: threading.Event, wanted_samples: Callable[[], int]
+    ) -> Generator[Block | Notice | None]:
         """Play the recording, and close it."""
         ring = RingBuffer(self.sample_rate, self._recording.channels)
         played: Future[None] = Future()
@@ -30,7 +32,7 @@ class Playback:
         threading.Thread(target=self._play, args=(ring, stop, played), daemon=True).start()
         while not stop.is_set():
             finished = played.done()
-            block = ring.read(0 if finished else _POLL_SECONDS)
+            block = ring.read(0 if finished else _POLL_SECONDS, wanted_samples())
             if block is None and finished:
                 played.result()
                 break

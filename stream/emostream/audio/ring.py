@@ -34,7 +34,7 @@ class RingBuffer:
         self._slots = slots = round(_CAPACITY_SECONDS / BLOCK_SECONDS)
         self._samples = np.zeros((slots, self.block_samples, channels), np.float32)
         self._lengths, self._lost, self._arrived = [0] * slots, [0] * slots, [0.0] * slots
-        self._written = self._read = self._dropped = 0
+        self._written = self._read = self._dropped = self._wake_at = 0
         self._bell = threading.Lock()  # Released to wake the reader; cheaper than an Event.
 
     def write(self, samples: Floats) -> None:
@@ -47,18 +47,28 @@ class RingBuffer:
         self._lengths[slot], self._arrived[slot] = len(samples), time.monotonic()
         self._lost[slot], self._dropped = self._dropped, 0
         self._written += 1
-        if self._bell.locked():
+        if self._written >= self._wake_at and self._bell.locked():
             self._bell.release()
 
-    def read(self, timeout_seconds: float) -> Block | None:
-        """Return a copy of the oldest block, or None if none comes in time."""
-        while self._read == self._written:
-            if not self._bell.acquire(timeout=timeout_seconds):
-                return None
-        slot = self._read % self._slots
-        samples = self._samples[slot, : self._lengths[slot]].copy()
-        block = Block(samples, self._arrived[slot], self._lost[slot])
-        self._read += 1
+    def read(self, timeout_seconds: float, wanted_samples: int = 1) -> Block | None:
+        """Return a copy of the oldest blocks that hold the wanted samples, joined.
+
+        Waking a thread costs more than a block's work, so it sleeps until they are all there. It
+        gets fewer after a loss or the timeout, and None if there are none by then.
+        """
+        self._wake_at = self._read + max(-(-wanted_samples // self.block_samples), 1)
+        while self._written < self._wake_at and self._bell.acquire(timeout=timeout_seconds):
+            pass
+        slots: list[int] = []
+        for number in range(self._read, min(self._written, self._wake_at)):
+            if slots and self._lost[number % self._slots]:
+                break
+            slots.append(number % self._slots)
+        if not slots:
+            return None
+        samples = np.concatenate([self._samples[slot, : self._lengths[slot]] for slot in slots])
+        block = Block(samples, self._arrived[slots[-1]], self._lost[slots[0]])
+        self._read += len(slots)
         return block
 
     @property

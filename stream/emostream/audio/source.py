@@ -1,7 +1,7 @@
 """What a live source of audio offers."""
 
 import threading
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Literal, NamedTuple, Protocol
 
 from emostream.audio.ring import Block
@@ -20,5 +20,10 @@ class LiveSource(Protocol):
     name: str
     sample_rate: int
 
-    def capture(self, stop: threading.Event) -> Generator[Block | Notice | None]:
-        """Yield what arrives until `stop` is set or the audio ends, and None while nothing does."""
+    def capture(
+        self, stop: threading.Event, wanted_samples: Callable[[], int]
+    ) -> Generator[Block | Notice | None]:
+        """Yield what arrives until `stop` is set or the audio ends, and None while nothing does.
+
+        `wanted_samples` says how much audio is worth waking up for.
+        """

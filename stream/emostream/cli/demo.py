@@ -1,10 +1,10 @@
 """`emostream demo`."""
 
-from contextlib import closing
+import threading
 
 import emostream
 from emostream.cli import options
-from emostream.cli.running import log, show_live, stop_on_signal
+from emostream.cli.running import log, show_live, stopped_by_signal, wants_json
 from emostream.net.wire import DEFAULT_ADDRESS
 
 
@@ -22,7 +22,9 @@ def demo(
     publisher = emostream.Publisher(
         publish, wait_for_subscriber=wait_for_subscriber, insecure=insecure
     )
-    with stop_on_signal() as stop, publisher:
-        log.info("feeding in a synthetic voice, and publishing on %s", publish)
-        with closing(emostream.demo(publish=publisher, stop=stop, **chosen)) as events:
-            show_live(events, json)
+    stop = threading.Event()
+    played = emostream.demo(publish=publisher, stop=stop, **chosen)
+    with publisher, stopped_by_signal(played, stop) as events:
+        if not wants_json(json):
+            log.info("feeding in a synthetic voice, and publishing on %s", publish)
+        show_live(events, json)

@@ -1,13 +1,13 @@
 """`emostream listen`."""
 
-from contextlib import closing
+import threading
 from typing import Annotated
 
 import typer
 
 import emostream
 from emostream.cli import options
-from emostream.cli.running import show_live, stop_on_signal
+from emostream.cli.running import show_live, stopped_by_signal
 from emostream.net.wire import DEFAULT_ADDRESS
 
 
@@ -24,7 +24,8 @@ def listen(
 ) -> None:
     """Recognise emotion from a microphone, and publish it, until Ctrl-C."""
     chosen = options.recognition(model, profile, refine, encoder)
-    with stop_on_signal() as stop, emostream.Publisher(publish, insecure=insecure) as publisher:
-        events = emostream.listen(device, name=name, publish=publisher, stop=stop, **chosen)
-        with closing(events):
+    stop = threading.Event()
+    with emostream.Publisher(publish, insecure=insecure) as publisher:
+        heard = emostream.listen(device, name=name, publish=publisher, stop=stop, **chosen)
+        with stopped_by_signal(heard, stop) as events:
             show_live(events, json)

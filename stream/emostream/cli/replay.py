@@ -1,7 +1,8 @@
 """`emostream replay`."""
 
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -40,7 +41,8 @@ def replay(
         running.log.error("%s", error)
         failures.append(error)
 
-    with running.stop_on_signal() as stop, ExitStack() as stack:
+    stop, stopped_status = threading.Event(), 0 if realtime else running.INTERRUPTED
+    with ExitStack() as stack:
         publisher = None
         if publish or realtime or wait_for_subscriber:
             publisher = emostream.Publisher(
@@ -53,15 +55,16 @@ def replay(
         replayed = emostream.replay(
             *sources, realtime=realtime, publish=publisher, stop=stop, on_error=report, **chosen
         )
-        events = _shown(stack.enter_context(closing(replayed)), summary)
+        begun = stack.enter_context(running.stopped_by_signal(replayed, stop, stopped_status))
+        events = _shown(begun, summary)
         if realtime and not summary:
             running.show_live(events, json)
         elif running.wants_json(json):
             running.print_json(events, live="-" in sources)
         else:
             running.print_lines(events)
-    if stop.is_set() and not realtime:
-        raise typer.Exit(running.INTERRUPTED)
+    if stop.is_set() and stopped_status:
+        raise typer.Exit(stopped_status)
     if failures:
         raise typer.Exit(running.FAILED)
 

@@ -1,12 +1,13 @@
 """What every command does around its work: diagnostics, signals, output and exit status."""
 
+import itertools
 import logging
 import os
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 
 import msgspec
 import typer
@@ -45,20 +46,27 @@ def run_app(app: typer.Typer, name: str) -> None:
 
 
 @contextmanager
-def stop_on_signal() -> Iterator[threading.Event]:
-    """Yield an event that Ctrl-C or SIGTERM sets. A second Ctrl-C interrupts at once."""
-    stop = threading.Event()
+def stopped_by_signal(
+    events: Generator[Event], stop: threading.Event, early_status: int = 0
+) -> Iterator[Iterator[Event]]:
+    """Yield the events once they have begun. Ctrl-C or SIGTERM then sets `stop`, which ends them.
+
+    Before the first event there is nothing to lose, and compiling or downloading cannot be
+    interrupted cleanly, so a signal exits at once. So does a second Ctrl-C.
+    """
+    first: list[Event] = []
 
     def handle(*_: object) -> None:
+        if not first:
+            os._exit(early_status)
         stop.set()
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
-    earlier = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield stop
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handle)
+    with closing(events):
+        first.extend(itertools.islice(events, 1))
+        yield itertools.chain(first, events)
 
 
 def wants_json(flag: bool) -> bool:
@@ -66,14 +74,14 @@ def wants_json(flag: bool) -> bool:
     return flag or not sys.stdout.isatty()
 
 
-def show_live(events: Iterable[Event], json: bool, waiting: str = "starting") -> None:
+def show_live(events: Iterable[Event], json: bool) -> None:
     """Draw the meter, or print each event as it happens."""
     if wants_json(json):
         print_json(events, live=True)
     else:
         from emostream.views.meter import show_meter
 
-        show_meter(events, waiting)
+        show_meter(events)
 
 
 def print_json(events: Iterable[Event], *, live: bool) -> None:

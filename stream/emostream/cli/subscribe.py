@@ -1,13 +1,14 @@
 """`emostream subscribe`."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Generator
 from typing import Annotated
 
 import typer
 
 import emostream
 from emostream.cli import options
-from emostream.cli.running import show_live, stop_on_signal
+from emostream.cli.running import log, show_live, stopped_by_signal, wants_json
 from emostream.net.wire import DEFAULT_ADDRESS
 from emostream.recognition.events import Event
 
@@ -21,12 +22,15 @@ def subscribe(
     json: options.Json = False,
 ) -> None:
     """Show a publisher's events, until Ctrl-C."""
+    stop = threading.Event()
 
-    def received() -> Iterator[Event]:
-        while not stop.is_set():
-            if event := subscription.receive(0.2):
-                yield event
+    def received() -> Generator[Event]:
+        with emostream.subscribe(address, stream=stream, latest=latest) as subscription:
+            if not wants_json(json):
+                log.info("waiting for events from %s", address)
+            while not stop.is_set():
+                if event := subscription.receive(0.2):
+                    yield event
 
-    subscription = emostream.subscribe(address, stream=stream, latest=latest)
-    with stop_on_signal() as stop, subscription:
-        show_live(received(), json, f"waiting for a stream at {address}")
+    with stopped_by_signal(received(), stop) as events:
+        show_live(events, json)

@@ -56,13 +56,18 @@ class Recognizer:
             kind: itertools.count() for kind in ("estimate", "utterance", "summary", "status")
         }
         self._ids = itertools.count()
-        self._samples = self._summarised_samples = 0
-        self._origin_seconds = 0.0
+        self._samples = self._summarised_samples = self._origin_samples = 0
 
     @property
     def seconds(self) -> float:
         """The stream's time: all the audio that was pushed or skipped."""
         return self._samples / self.sample_rate
+
+    def wanted_samples(self) -> int:
+        """Return how many more samples the next estimate needs, at the least."""
+        end = (self._tracker.steps + 1) * STEP_SAMPLES * self.sample_rate // RATE
+        looks_ahead = self.sample_rate != RATE  # As the resampler does.
+        return max(self._origin_samples + end + looks_ahead - self._samples, 1)
 
     def push(self, samples: ArrayLike, captured_at: float | None = None) -> list[Event]:
         """Take any number of samples: int16, int32 or float, shaped (n,) or (n, channels).
@@ -102,7 +107,7 @@ class Recognizer:
         if heard := self._tracker.flush():
             events += self._finish(heard)
         self._samples += lost_samples
-        self._origin_seconds, self._stable = self.seconds, None
+        self._origin_samples, self._stable = self._samples, None
         self._intake, self._tracker = Intake(self.sample_rate), Tracker(self._model)
         return events
 
@@ -155,7 +160,7 @@ class Recognizer:
         return self._profile.apply(logits) if self._profile else logits
 
     def _time(self, steps: int) -> float:
-        return self._origin_seconds + steps * STEP_SAMPLES / RATE
+        return self._origin_samples / self.sample_rate + steps * STEP_SAMPLES / RATE
 
 
 @functools.lru_cache(maxsize=1)

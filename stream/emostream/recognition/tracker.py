@@ -72,7 +72,7 @@ class Tracker:
         self._detector, self._segmenter = Detector(), Segmenter()
         self._open: _OpenUtterance | None = None
         self._waiting = np.empty(0, np.float32)
-        self._now = 0
+        self.steps = 0
         # The newest steps, which an utterance may yet claim.
         self._rows = np.empty((0, WIDTH), np.float32)
         self._audio = np.empty((0, STEP_SAMPLES), np.float32)
@@ -87,8 +87,8 @@ class Tracker:
         rows, steps = self._stage.push(audio), audio.reshape(-1, STEP_SAMPLES)
         self._rows = np.concatenate((self._rows[-_KEPT_STEPS:], rows))
         self._audio = np.concatenate((self._audio[-_KEPT_STEPS:], steps))
-        first, levels_db = self._now, _levels_db(steps).tolist()
-        self._now += len(rows)
+        first, levels_db = self.steps, _levels_db(steps).tolist()
+        self.steps += len(rows)
 
         spans = map(self._segmenter.step, self._detector.push(rows))
         for start, group in itertools.groupby(spans, lambda span: span and span.start):
@@ -108,7 +108,7 @@ class Tracker:
     def _follow(self, spans: list[Span]) -> tuple[Floats, Heard | None]:
         last = spans[-1]
         utterance = self._open or _OpenUtterance(self._model, last.start)
-        old_end, oldest = utterance.end, self._now - len(self._rows)
+        old_end, oldest = utterance.end, self.steps - len(self._rows)
         new = slice(old_end - oldest, last.end - oldest)
         logits = utterance.extend(self._rows[new], self._audio[new])
         self._open = None if last.closed else utterance

@@ -24,8 +24,10 @@ def write_table(table: Table, path: Path) -> None:
 
 def write_csv(table: Table, file: BinaryIO) -> None:
     """Write the rows as they come, with the seven digits that the features have."""
-    file.write(",".join(table.columns).encode() + b"\n")
+    header = ",".join(table.columns).encode() + b"\n"
     for rows in table.blocks:
+        file.write(header)  # Not before the recording has proved readable.
+        header = b""
         if len(rows):
             values = rows[:, 1:]
             scale = 10 ** (_DIGITS - np.ceil(np.log10(np.maximum(np.abs(values), 1e-15))))

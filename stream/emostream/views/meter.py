@@ -103,15 +103,17 @@ class _Stream:
         return lines + [Text(describe(utterance) or "") for utterance in self.utterances.values()]
 
 
-def show_meter(events: Iterable[Event], waiting: str) -> None:
-    """Draw one stream in full, or a line for each of several. `waiting` shows until one begins."""
+def show_meter(events: Iterable[Event]) -> None:
+    """Draw one stream in full, or a line for each of several."""
     streams: dict[str, _Stream] = {}
     console, drawn = Console(highlight=False), 0.0
 
     def picture() -> Text:
         shown = list(streams.values())
         lines = shown[0].lines() if len(shown) == 1 else [stream.headline() for stream in shown]
-        return Text("\n", no_wrap=True, overflow="crop").join(lines or [Text(printable(waiting))])
+        return Text("\n", no_wrap=True, overflow="crop").join(
+            lines or [Text("waiting for a stream")]
+        )
 
     with Live(picture(), console=console, auto_refresh=False, transient=True) as live:
         live.refresh()

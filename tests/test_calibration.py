@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from emostream import EmostreamError, Model, Profile, calibrate, replay
+from emostream import EmostreamError, Profile, calibrate, replay
 from tests.support import assert_one_clear_line, assert_same, lines, of_type, recognise, run
 
 FORMAT_1 = Path(__file__).with_name("profile-format-1.json")

@@ -14,7 +14,7 @@ from emostream_train.recipe import Schedule, load_recipe
 from tests.support import of_type
 
 TINY = """
-extends = "short-start"
+extends = "short"
 sources = { emodb = { share = 1, takes = 2 } }
 teaching = { components = 8, frame_weight = 1, clip_weight = 1, soft_share = 0.5 }
 schedule = { batches = 120, batch_size = 8, learning_rate = 3e-3, weight_decay = 0.05 }
@@ -64,7 +64,7 @@ def test_the_splits_of_noise_rooms_and_read_speech_are_apart(corpora):
 def test_one_command_builds_a_model_that_has_learned(corpora, encoder_folder, tmp_path):
     with (corpora / "manifest.csv").open() as file:
         rows = [r for r in csv.DictReader(file) if (r["corpus"], r["split"]) == ("emodb", "train")]
-    rows = [row for row in rows if row["emotion"] in ("sad", "angry")][::5]
+    rows = [row for row in rows if row["emotion"] in ("neutral", "angry")][::5]
     with (tmp_path / "manifest.csv").open("w") as file:
         writer = csv.DictWriter(file, rows[0])
         writer.writeheader()

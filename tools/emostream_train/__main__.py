@@ -35,7 +35,7 @@ def prepare(
 ) -> None:
     """Rebuild the shipped models, and measure them. An interrupted run resumes."""
     torch.set_num_threads(1)  # The networks are too small to gain from more.
-    context.obj = Material(Corpora(data), Cache(cache))
+    context.obj = Material(Corpora(data.resolve()), Cache(cache))
 
 
 @app.command()
@@ -84,7 +84,7 @@ def left_out(context: typer.Context, corpora: list[str]) -> None:
 
 
 @app.command()
-def ablations(context: typer.Context, recipe: str = "short-start") -> None:
+def ablations(context: typer.Context, recipe: str = "short") -> None:
     """Retrain without the FrFT order, and without the phase-space features."""
     _print(experiments.ablations(context.obj, recipe))
 

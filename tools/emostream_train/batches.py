@@ -26,8 +26,9 @@ class Example:
     """One utterance of one take, and what there is to learn from it."""
 
     rows: NDArray[np.float16]
+    corpus: str
     target: Floats
-    """Weighted probabilities by label; all zero for an emotion that the model lacks."""
+    """Probabilities by label; all zero for a clip that has none of the model's labels."""
     merges_calm: bool
     """Whether the target's neutral means neutral or calm."""
     taught_clip: Floats

@@ -74,9 +74,9 @@ class Corpora:
         return found
 
     def passages(self, splits: Collection[str]) -> list[Clip]:
-        """Return the read passages. They have no labels; audiobook reading is taken as neutral."""
+        """Return the read passages. They have no labels."""
         return [
-            Clip(path, READ_SPEECH, f"reader-{path.name.split('-')[0]}", "", "neutral", split)
+            Clip(path, READ_SPEECH, f"reader-{path.name.split('-')[0]}", "", "", split)
             for split in splits
             for path in self.files(READ_SPEECH, [split])
         ]

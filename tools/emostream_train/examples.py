@@ -59,7 +59,6 @@ class Material:
         hot, merges_calm = targets(clips, recipe.labels)
         soft = recipe.teaching.soft_share * hot.sum(axis=1, keepdims=True)
         blended = hot * (1 - soft) + lessons.verdicts * soft
-        blended *= np.array([[recipe.sources[clip.corpus].label_weight] for clip in clips])
 
         examples, example_chances = [], []
         for i, clip in enumerate(counted(clips, "takes")):
@@ -69,7 +68,7 @@ class Material:
                 found = self._utterances(clip, number)
                 spoken = sum(len(rows) for rows, _ in found)
                 for rows, frame_of_step in found:
-                    examples.append(Example(rows, *taught, frame_of_step))
+                    examples.append(Example(rows, clip.corpus, *taught, frame_of_step))
                     example_chances.append(weights[i] / takes * len(rows) / spoken)
         return examples, np.array(example_chances) / sum(example_chances)
 

@@ -74,7 +74,7 @@ def left_out(material: Material, corpus: str) -> Iterator[str]:
 
 def actor_folds(material: Material) -> Iterator[str]:
     """Score RAVDESS's five actor folds. Each goes on from one network that never heard RAVDESS."""
-    _, parent = _train(_without(emotion_recipe("short-start"), "ravdess"), material)
+    _, parent = _train(_without(emotion_recipe("short"), "ravdess"), material)
     recipe, actors = emotion_recipe("fold"), material.corpora.clips(_EVERY_SPLIT, ["ravdess"])
     others = material.clips(_without(recipe, "ravdess"))
 

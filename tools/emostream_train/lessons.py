@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 
 from emostream.arrays import Doubles, Floats
 from emostream_train.cache import Arrays
-from emostream_train.corpora import Clip
+from emostream_train.corpora import READ_SPEECH, Clip
 from emostream_train.labels import chances, log_probabilities, targets
 from emostream_train.recipe import EmotionRecipe
 from emostream_train.teacher import FRAME_LAYER, LAYERS
@@ -28,7 +28,7 @@ def fit_head(
     features: Floats, clips: Sequence[Clip], recipe: EmotionRecipe
 ) -> tuple[Floats, Floats]:
     """Return the matrix and bias of a logistic regression, for features as they are given."""
-    labels, weights = recipe.labels, chances(clips, recipe.label_shares)
+    labels, weights = recipe.labels, chances(clips, recipe.shares | {READ_SPEECH: 0})
     centre, scale = features.mean(axis=0), features.std(axis=0) + np.float32(1e-6)
     x = torch.from_numpy((features - centre) / scale)
     hot, merges_calm = map(torch.from_numpy, targets(clips, labels))

@@ -12,6 +12,12 @@ SIDE_LIMIT = 4.0
 """Standardised side features are clipped here; digital silence would throw them far out."""
 
 
+def halved_precision(network: nn.Module) -> torch.autocast:
+    """Train in bfloat16, at twice the speed, on processors that have instructions for it."""
+    native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.autocast("cpu", torch.bfloat16, enabled=network.training and native)
+
+
 class Convolution(msgspec.Struct, frozen=True, array_like=True):
     """A layer's output channels, and its kernel and stride as (time, bands)."""
 
@@ -73,10 +79,11 @@ class Trunk(nn.Module):
 
     def forward(self, planes: Tensor, side: Tensor | None = None) -> Tensor:
         """Each LSTM layer adds to its input."""
-        x = self.hear(planes, side)
-        for lstm in self.lstms:
-            x = x + lstm(self.dropout(x))[0]
-        return x
+        with halved_precision(self):
+            x = self.hear(planes, side)
+            for lstm in self.lstms:
+                x = x + lstm(self.dropout(x))[0]
+        return x.float()
 
 
 class SpeechNetwork(nn.Module):
@@ -113,8 +120,13 @@ class EmotionNetwork(nn.Module):
     def forward(self, planes: Tensor, side: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return, for each step, the logits and the guesses at the teacher's frame and clip."""
         x = self.trunk(planes, side)
-        wide = torch.relu(self.expand(x))
-        weights = torch.sigmoid(self.attend(wide)) + ATTENTION_FLOOR
-        pooled = (weights * wide).cumsum(1) / weights.cumsum(1)
+        pooled = self.pool(x)
         keep = self.trunk.dropout(torch.ones_like(pooled[:, :1]))
         return self.head(pooled * keep), self.frame_head(x), self.clip_head(pooled)
+
+    def pool(self, x: Tensor) -> Tensor:
+        """Return the head's input at each of the trunk's steps."""
+        wide = torch.relu(self.expand(x))
+        weights = torch.sigmoid(self.attend(wide)) + ATTENTION_FLOOR
+        pooled: Tensor = (weights * wide).cumsum(1) / weights.cumsum(1)
+        return pooled

@@ -41,8 +41,6 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     share: float
     takes: int
-    label_weight: float = 1.0
-    """At 0 the clips serve only to learn from the teacher's states."""
 
 
 class Teaching(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -60,6 +58,8 @@ class EmotionRecipe(_Recipe, frozen=True, kw_only=True, tag_field="kind", tag="s
     labels: tuple[str, ...]
     sources: dict[str, Source]
     teaching: Teaching
+    stranger_share: float = 0.0
+    """How much of the offset with which unfamiliar voices are heard is removed."""
     temperature: float = 1.0
     fusion: tuple[float, float] = (1.0, 0.0)
     """In the second pass, the weights of the encoder's logits and of the LSTM's."""
@@ -72,14 +72,9 @@ class EmotionRecipe(_Recipe, frozen=True, kw_only=True, tag_field="kind", tag="s
         """Each corpus's share of the examples."""
         return {name: source.share for name, source in self.sources.items()}
 
-    @property
-    def label_shares(self) -> dict[str, float]:
-        """How much each corpus's labels count."""
-        return {name: source.share * source.label_weight for name, source in self.sources.items()}
-
 
 def load_recipe(name: str) -> SpeechRecipe | EmotionRecipe:
-    """Read a shipped recipe by name, or a file. `extends` names one whose settings it takes over."""
+    """Read a shipped recipe by name, or a file. It takes over the settings of `extends`."""
     try:
         recipe: SpeechRecipe | EmotionRecipe = msgspec.convert(
             _read(name), SpeechRecipe | EmotionRecipe

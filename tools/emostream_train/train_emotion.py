@@ -1,5 +1,6 @@
 """Training a streaming emotion model."""
 
+import copy
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,16 +11,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from emostream.arrays import Doubles, Flags, Floats
 from emostream.features import steps
 from emostream.recognition.model import FORMAT, ModelInfo
-from emostream_train.batches import Batch, Batches
-from emostream_train.corpora import Clip
+from emostream_train.batches import Batch, Batches, Example
+from emostream_train.corpora import READ_SPEECH, Clip
 from emostream_train.examples import Material
 from emostream_train.export import export
 from emostream_train.labels import log_probabilities
 from emostream_train.loop import optimise
 from emostream_train.networks import EmotionNetwork
 from emostream_train.recipe import EmotionRecipe
+from emostream_train.strangers import settle_strangers
 
 _SIDE_COLUMNS = {
     "order": slice(steps.ORDER - steps.CEPSTRA, steps.PHASE - steps.CEPSTRA),
@@ -48,22 +51,26 @@ def train_emotion(
         with tempfile.TemporaryDirectory() as folder:
             parent = train_emotion(recipe.parent, material, Path(folder, "parent.onnx"))
     clips = material.clips(recipe) if clips is None else clips
-    batches = Batches(*material.examples(recipe, clips), recipe.schedule.batch_size, recipe.seed)
-    survey = [batches[number] for number in range(_SURVEY_BATCHES)]
+    examples, chances = material.examples(recipe, clips)
+    batches = Batches(examples, chances, recipe.schedule.batch_size, recipe.seed)
     torch.manual_seed(recipe.seed)
     network = EmotionNetwork(recipe.network, len(recipe.labels), recipe.teaching.components)
     if parent:
         network.load_state_dict(parent.network.state_dict())
     else:
-        _standardise_side(network, survey, recipe)
+        _standardise_side(network, _survey(batches), recipe)
 
     heard = {clip.speaker for clip in clips}.union(parent.speakers if parent else ())
     speakers = tuple(sorted(heard))
-    learning = msgspec.structs.replace(recipe, temperature=1, fusion=(1, 0), terms="", parent=None)
+    learning = msgspec.structs.replace(
+        recipe, stranger_share=0, temperature=1, fusion=(1, 0), terms="", parent=None
+    )
     key = f"{material.corpora} {learning} {speakers} {parent and parent.key}"
     checkpoint = material.cache.path("checkpoints", key)
     optimise(network, recipe.schedule, lambda n: _loss(network, batches[n], recipe), checkpoint)
 
+    finished = copy.deepcopy(network)
+    ordinary_logits = _finish_head(finished, examples, chances, recipe)
     info = ModelInfo(
         format=FORMAT,
         kind="streaming",
@@ -72,10 +79,14 @@ def train_emotion(
         corpora=tuple(recipe.sources),
         speakers=speakers,
         terms=recipe.terms,
-        ordinary_logits=_ordinary_logits(network, survey, recipe),
+        ordinary_logits=ordinary_logits,
     )
-    export(network, info, output, recipe.temperature)
+    export(finished, info, output, recipe.temperature)
     return Trained(network, speakers, key)
+
+
+def _survey(batches: Batches) -> list[Batch]:
+    return [batches[number] for number in range(_SURVEY_BATCHES)]
 
 
 def _standardise_side(network: EmotionNetwork, survey: list[Batch], recipe: EmotionRecipe) -> None:
@@ -103,15 +114,27 @@ def _loss(network: EmotionNetwork, batch: Batch, recipe: EmotionRecipe) -> Tenso
 
 
 @torch.no_grad()
-def _ordinary_logits(
-    network: EmotionNetwork, survey: list[Batch], recipe: EmotionRecipe
+def _finish_head(
+    network: EmotionNetwork, examples: Sequence[Example], chances: Doubles, recipe: EmotionRecipe
 ) -> tuple[float, ...]:
-    finals = []
-    for batch in survey:
-        logits = network(batch.planes, batch.side)[0][
-            torch.arange(len(batch.side)), batch.lengths - 1
+    """Settle the head for strangers, and return its mean logits for neutral speech."""
+
+    def head_inputs(chosen: Flags) -> tuple[Floats, Flags]:
+        survey = _survey(
+            Batches(examples, chances * chosen / chances[chosen].sum(), 32, recipe.seed)
+        )
+        finals = [
+            network.pool(network.trunk(b.planes, b.side))[torch.arange(len(b.side)), b.lengths - 1]
+            for b in survey
         ]
-        strongest, label = batch.target.max(1)
-        finals.append(logits[(strongest > 0) & (label == recipe.labels.index("neutral"))])
-    mean = torch.cat(finals).mean(0).numpy() / recipe.temperature
+        targets = torch.cat([batch.target for batch in survey]).numpy()
+        return torch.cat(finals).numpy(), targets[:, recipe.labels.index("neutral")] >= 0.5
+
+    is_read = np.array([example.corpus == READ_SPEECH for example in examples])
+    acted, is_neutral = head_inputs(~is_read)
+    matrix, bias = network.head.weight.detach().numpy().T, network.head.bias.detach().numpy()
+    if is_read.any():
+        read, share = head_inputs(is_read)[0], recipe.stranger_share
+        matrix[:], bias[:] = settle_strangers((matrix, bias), acted, is_neutral, read, share)
+    mean = (acted[is_neutral].mean(axis=0) @ matrix + bias) / recipe.temperature
     return tuple(np.round(mean - mean.mean(), 4).tolist())

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Self
@@ -55,9 +56,8 @@ class Recording:
                 options |= {"analyzeduration": "1", "probesize": "4096"}
             else:
                 options["max_size"] = "131072"  # Each of a WAV's packets costs several calls.
-            self._container = stack.enter_context(
-                av.open(file, "r", container_options=options, metadata_errors="replace")
-            )
+            with warnings.catch_warnings(action="ignore"):  # Each format ignores the others' options.
+                self._container = stack.enter_context(av.open(file, "r", container_options=options))
             if not self._container.streams.audio:
                 raise AudioError("there is no audio in it")
             self._track = self._container.streams.audio[0]

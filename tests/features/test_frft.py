@@ -8,16 +8,17 @@ from emostream.features import frft
 from tests import oracles
 
 N, RATE = 320, 16_000
+START = np.zeros(1, np.int64)
 ORDERS = 1 + np.arange(-50, 51) * 0.001
 
 
 def order_of(frame):
-    return frft.best_orders(frame.astype(np.float32), 1)[0]
+    return frft.best_orders(frame.astype(np.float32), START)[0]
 
 
 def spectrum_of(frame, order):
     orders, every_bin = np.float32([order]), np.eye(257, dtype=np.float32)
-    return frft.band_powers(frame.astype(np.float32), orders, 160, frft.WINDOW, every_bin)[0]
+    return frft.band_powers(frame.astype(np.float32), START, orders, frft.WINDOW, every_bin)[0]
 
 
 def voiced_frames(samples):
@@ -61,7 +62,11 @@ def test_the_search_keeps_the_literal_integral_on_real_voices(corpora):
 
 @pytest.mark.parametrize("order", [0.95, 1.05])
 def test_the_spectrum_agrees_with_torch_frft(speech, order):
-    """Padding changes the unit of time, and so the order that has the same chirp rate."""
+    """Padding changes the unit of time, and so the order that has the same chirp rate.
+
+    The chirp moves a frame's ends by 630 Hz. torch-frft oversamples, while a sampled chirp folds
+    what it moves past 8 kHz, so the two are the same transform only below 7.37 kHz.
+    """
     cotangent = 1 / np.tan(order * np.pi / 2)
     padded_order = 2 / np.pi * np.arctan2(1, cotangent * 4096 / N)
     for frame in voiced_frames(speech)[::25]:
@@ -73,9 +78,8 @@ def test_the_spectrum_agrees_with_torch_frft(speech, order):
         plain = np.sqrt(spectrum_of(frame, 1))
 
         def error(magnitudes, truth=theirs):
-            return np.linalg.norm(
-                magnitudes / np.linalg.norm(magnitudes) - truth / np.linalg.norm(truth)
-            )
+            a, b = magnitudes[:236], truth[:236]
+            return np.linalg.norm(a / np.linalg.norm(a) - b / np.linalg.norm(b))
 
         assert error(ours) < 0.05
         assert error(ours) < error(plain) / 4

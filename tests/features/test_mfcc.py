@@ -10,8 +10,8 @@ from tests.support import cut
 
 
 def test_at_order_one_the_coefficients_are_librosas(speech):
-    signal, count = Framer(320, 160).push(PreEmphasis().push(speech))
-    ours = mfcc.cepstra(mfcc.log_mel(signal, np.ones(count, np.float32)))
+    signal, starts = Framer(320, 160).push(PreEmphasis().push(speech))
+    ours = mfcc.cepstra(mfcc.log_mel(signal, starts, np.ones(len(starts), np.float32)))
 
     emphasised = np.pad(librosa.effects.preemphasis(speech.astype(float), coef=0.97, zi=0), 96)
     framing = {"n_fft": 512, "hop_length": 160, "win_length": 320, "center": False}

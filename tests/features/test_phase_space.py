@@ -12,7 +12,7 @@ LORENZ_SECONDS = 0.06
 
 
 def describe(window):
-    (row,) = phase_space.describe_windows(window.astype(np.float32), 1, 256)
+    (row,) = phase_space.describe_windows(window.astype(np.float32), np.zeros(1, np.int64))
     return dict(zip(phase_space.COLUMNS, row, strict=True))
 
 
@@ -95,7 +95,7 @@ def integrals_of(series, delay, radius_levels):
 
 @numba.njit
 def lyapunov_of(series, delay, dimension, evolve):
-    standard = np.zeros(LONG + 8, np.float32)
+    standard = np.zeros(LONG + 32, np.float32)
     phase_space.standardise(series, standard)
     return attributes.largest_lyapunov(standard, LONG, delay, dimension, evolve)
 

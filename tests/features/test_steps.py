@@ -40,7 +40,7 @@ def test_any_cutting_gives_the_same_network_input_bit_for_bit(speech, sizes):
     np.testing.assert_array_equal(np.concatenate([part[1] for part in parts], axis=1), side)
 
 
-@pytest.mark.parametrize("feature_set", ["mfcc", "phase-space"])
+@pytest.mark.parametrize("feature_set", ["mfcc", "phase-space", "subband", "prosody"])
 @given(sizes=SIZES)
 def test_any_cutting_gives_the_same_table_bit_for_bit(speech, feature_set, sizes):
     audio = speech[10_000:20_000]

@@ -37,11 +37,11 @@ def test_no_shipped_model_has_heard_a_test_speaker(corpora):
 
     data = Corpora(corpora)
     held_out = {clip.speaker for clip in data.clips(["test"]) + data.passages(["test"])}
-    for model in (*map(Model, SHIPPED), Model(SHIPPED_FOLDER / "speech.onnx", "speech")):
+    for model in (*map(Model, SHIPPED), Model(SHIPPED_FOLDER / "speech.onnx", ["speech"])):
         assert model.info.speakers
         assert not held_out & set(model.info.speakers)
 
 
 def test_the_open_model_and_the_detector_rest_on_open_data_alone():
-    for model in Model("open"), Model(SHIPPED_FOLDER / "speech.onnx", "speech"):
+    for model in Model("open"), Model(SHIPPED_FOLDER / "speech.onnx", ["speech"]):
         assert {speaker.split("-")[0] for speaker in model.info.speakers} == {"crema", "reader"}

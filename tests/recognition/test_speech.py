@@ -8,7 +8,9 @@ from emostream.recognition.speech import MAX_UTTERANCE_STEPS, Segmenter, Span
 
 def utterances(*runs):
     segmenter = Segmenter()
-    spans = [segmenter.step(p) for p, steps in runs for _ in range(steps)] + [segmenter.close()]
+    spans = [segmenter.step(10 * p - 5) for p, steps in runs for _ in range(steps)] + [
+        segmenter.close()
+    ]
     return spans, [span for span in spans if span and span.closed]
 
 

@@ -27,12 +27,13 @@ def test_the_onnx_model_stepped_equals_the_torch_model(tmp_path, speech, name, b
         network.train()(*inputs)  # Moves the normalisation statistics off their defaults.
         expected = network.eval()(*inputs)[0][0].numpy()
 
-    export(network, Model(SHIPPED_FOLDER / f"{name}.onnx", kind).info, tmp_path / "m.onnx")
-    model, logits = Model(tmp_path / "m.onnx", kind), []
+    export(network, Model(SHIPPED_FOLDER / f"{name}.onnx", [kind]).info, tmp_path / "m.onnx")
+    model, logits = Model(tmp_path / "m.onnx", [kind]), []
     state = model.fresh_state()
     for first in range(0, side.shape[1], block_steps):
         end = first + block_steps
-        part, state = model.run(planes[:, :, 2 * first : 2 * end], side[:, first:end], state)
+        block = planes[:, :, 2 * first : 2 * end], side[:, first:end]
+        part, state = model.run(block[: len(inputs)], state)
         logits.append(part)
     assert np.ptp(expected, axis=0).min() > 0.02
     np.testing.assert_allclose(np.concatenate(logits), expected, atol=1e-4)

@@ -56,7 +56,9 @@ class Recording:
                 options |= {"analyzeduration": "1", "probesize": "4096"}
             else:
                 options["max_size"] = "131072"  # Each of a WAV's packets costs several calls.
-            with warnings.catch_warnings(action="ignore"):  # Each format ignores the others' options.
+            with warnings.catch_warnings(
+                action="ignore"
+            ):  # Each format ignores the others' options.
                 self._container = stack.enter_context(av.open(file, "r", container_options=options))
             if not self._container.streams.audio:
                 raise AudioError("there is no audio in it")

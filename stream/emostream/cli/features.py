@@ -6,15 +6,21 @@ from typing import Annotated, Literal
 
 import typer
 
+import emostream
+
 
 def features(
     source: Annotated[str, typer.Argument(help="A file, or - for standard input.", metavar="FILE")],
     feature_set: Annotated[
-        Literal["mfcc", "phase-space"], typer.Option("--set", help="Which features.")
+        Literal["mfcc", "phase-space", "subband", "prosody"],
+        typer.Option("--set", help="Which features."),
     ] = "mfcc",
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help=".csv or .npz; without it, CSV is printed."),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="Use this sub-band model's learned edges.", metavar="FILE")
     ] = None,
 ) -> None:
     """Write a recording's features, one row per window."""
@@ -23,7 +29,12 @@ def features(
     from emostream.outputs import check_output
     from emostream.views.feature_files import write_csv, write_table
 
-    table = stream_table(read_mono(source), feature_set)
+    subbands = None
+    if model:
+        subbands = emostream.Model(model).info.subbands
+        if feature_set != "subband" or subbands is None:
+            raise typer.BadParameter("goes with --set subband, and a subband-svm model")
+    table = stream_table(read_mono(source), feature_set, subbands)
     if output is None:
         write_csv(table, sys.stdout.buffer)
         sys.stdout.flush()

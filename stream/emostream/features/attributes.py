@@ -1,6 +1,6 @@
 """Nonlinear attributes that need no correlation integral: MI delay, Lyapunov and Hurst.
 
-`standard` is a window with mean 0 and variance 1, followed by at least 8 spare samples.
+`standard` is a window with mean 0 and variance 1, followed by a vector of spare samples.
 """
 
 import math

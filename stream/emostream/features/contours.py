@@ -44,7 +44,7 @@ def _arccos(x: Lanes) -> Lanes:
 def contours(
     series: Floats, length: int, delay: int, dimension: int
 ) -> tuple[float, float, float, float, float]:
-    """Return the five contours of a centred series that is followed by 16 spare samples.
+    """Return the five contours of a centred series that is followed by two spare vectors.
 
     They are the mean distance to the centre, step length, angle between successive steps and
     distance to the line x = y = z, and the total length.

@@ -1,9 +1,9 @@
-"""Eight FFTs at once, one in each lane.
+"""Several FFTs at once, one in each lane.
 
 The order search needs some twenty short transforms a frame. With a frame in each lane they need no
 shuffles and stay in the first-level cache, which a library call per transform cannot offer.
 
-A buffer holds complex element k at offset 16 k: eight real parts, then eight imaginary parts.
+A buffer holds each complex element as a vector of real parts, then one of imaginary parts.
 """
 
 import numpy as np

@@ -7,12 +7,12 @@ Two identities do the work. With α = pπ/2 and n counted from the centre of a f
 - The ambiguity function along the line for p is the autocorrelation of that same dechirped frame.
 
 A chirp of f Hz/s has c = f N/fs², and so the order p = (2/π) arccot(-c). The kernels take a
-signal in which frame i starts at sample i × hop, and hold one frame in each lane.
+signal and the samples at which its frames start, and hold one frame in each lane.
 """
 
 import numpy as np
 
-from emostream.arrays import HOP_SAMPLES, Floats
+from emostream.arrays import Floats, Ints
 from emostream.compiled import inlined, kernel, part
 from emostream.features.fft import get, get_bin, new_buffer, power, put, times, transform
 from emostream.features.lanes import FLOATS, Lanes, fill, load, sqrt, store, where
@@ -33,16 +33,17 @@ _HALF_FFT = FFT_SAMPLES // 2
 
 
 @kernel
-def best_orders(signal: Floats, count: int) -> Floats:
+def best_orders(signal: Floats, starts: Ints) -> Floats:
     """Return for each 20 ms frame the p in 0.95 to 1.05 that maximises η(p) = Σ |A(τ, cτ)|.
 
     Ties, as in silence, go to p = 1.
     """
+    count = len(starts)
     orders = np.empty(count + FLOATS, np.float32)
     frames, analytic = new_buffer(FFT_SAMPLES), new_buffer(_HALF_FRAME)
     work, powers = new_buffer(_HALF_FFT), new_buffer(_HALF_FFT)
     for first in range(0, count, FLOATS):
-        _gather(signal, first, count, HOP_SAMPLES, WINDOW, frames)
+        _gather(signal, starts[first:], WINDOW, frames)
         _analytic_signal(frames, work, analytic)
         best, best_integral, centre = fill(0.0), fill(-1.0), fill(0.0)
         for attempt, reach in enumerate(_COARSE + _REFINEMENTS):
@@ -59,7 +60,9 @@ def best_orders(signal: Floats, count: int) -> Floats:
 
 
 @kernel
-def band_powers(signal: Floats, orders: Floats, hop: int, window: Floats, bank: Floats) -> Floats:
+def band_powers(
+    signal: Floats, starts: Ints, orders: Floats, window: Floats, bank: Floats
+) -> Floats:
     """Return (frames, bands): each frame's |FrFT|² at its order, through a (bands, bins) bank."""
     count, (bands, bins) = len(orders), bank.shape
     size = 2 * (bins - 1)
@@ -71,7 +74,7 @@ def band_powers(signal: Floats, orders: Floats, hop: int, window: Floats, bank: 
         for lane in range(used):
             lanes[lane] = orders[first + lane]
         cotangent = _cotangent(load(lanes, 0) - 1)
-        _gather(signal, first, count, hop, window, frames)
+        _gather(signal, starts[first:], window, frames)
         _dechirp(frames, len(window), cotangent * (np.pi / len(window)), frames, size)
         transform(frames, size)
         _fractional_power(frames, size, len(window), cotangent, spectrum)
@@ -90,11 +93,11 @@ def band_powers(signal: Floats, orders: Floats, hop: int, window: Floats, bank: 
 
 
 @part
-def _gather(signal: Floats, first: int, count: int, hop: int, window: Floats, out: Floats) -> None:
+def _gather(signal: Floats, starts: Ints, window: Floats, out: Floats) -> None:
     """Put windowed frames in the lanes, padded with zeros."""
     out[:] = 0
-    for lane in range(min(FLOATS, count - first)):
-        start = (first + lane) * hop
+    for lane in range(min(FLOATS, len(starts))):
+        start = starts[lane]
         for n in range(len(window)):
             out[np.uint64(2 * FLOATS * n + lane)] = signal[np.uint64(start + n)] * window[n]
 

@@ -1,4 +1,4 @@
-"""Short vectors for numba kernels: 8 floats or 32 bytes, worked on at once.
+"""Short vectors for numba kernels: 8 floats or 32 bytes at once, and twice that with AVX-512.
 
 A `Lanes` value takes the arithmetic and comparison operators, with another or with a number. Each
 becomes one portable LLVM vector instruction, so speed does not hang on the loop vectorizer, and a
@@ -11,12 +11,13 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 Lanes = Any
-FLOATS = 8
-BYTES = 32
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+BYTES = 64 if "+avx512bw" in _FEATURES else 32
+FLOATS = BYTES // 4
 SUMMED_BYTES = 256
 
 
@@ -128,7 +129,7 @@ def load(typing: Any, array: Any, offset: Any) -> Any:
 
 @_instruction
 def load_as_floats(typing: Any, array: Any, offset: Any) -> Any:
-    """Read 8 bytes as 8 floats."""
+    """Read a byte into each float lane."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(cgutils.int8_t, FLOATS)
@@ -151,7 +152,7 @@ def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
 
 @_instruction
 def fill(typing: Any, number: Any) -> Any:
-    """Repeat a float in 8 lanes, or an integer in 32 byte lanes."""
+    """Repeat a float in the float lanes, or an integer in the byte lanes."""
     lanes = _FLOAT_LANES if isinstance(number, types.Float) else _OF[types.uint8]
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

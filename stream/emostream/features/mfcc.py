@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from emostream.arrays import HOP_SAMPLES, RATE, Floats
+from emostream.arrays import HOP_SAMPLES, RATE, Floats, Ints
 from emostream.compiled import kernel
 from emostream.features import frft
+from emostream.features.framing import Framer, PreEmphasis
 from emostream.features.lanes import FLOATS, fill, load, total
 from emostream.features.mel import mel_edges_hz, triangles
 
@@ -31,9 +32,9 @@ _DCT = np.cos(np.outer(np.arange(COEFFICIENTS), np.arange(BANDS) + 0.5) * np.pi 
 _DCT = (_DCT / np.linalg.norm(_DCT, axis=1, keepdims=True)).astype(np.float32)
 
 
-def log_mel(signal: Floats, orders: Floats) -> Floats:
+def log_mel(signal: Floats, starts: Ints, orders: Floats, window: Floats = frft.WINDOW) -> Floats:
     """Return (frames, 64): the log mel energies of each frame's FrFT at its order."""
-    return log_power(frft.band_powers(signal, orders, HOP_SAMPLES, frft.WINDOW, _BANK))
+    return log_power(frft.band_powers(signal, starts, orders, window, _BANK))
 
 
 @kernel
@@ -60,18 +61,18 @@ class Deltas:
         """Return (frames, 39) for the frames whose look-ahead has now arrived."""
         rows = np.concatenate((self._held, coefficients))
         ready = max(len(rows) - LOOK_AHEAD_FRAMES, self._done)
-        out = _with_deltas(rows, self._done, ready)
+        out = with_deltas(rows, self._done, ready)
         self._done = min(ready, LOOK_AHEAD_FRAMES)
         self._held = rows[ready - self._done :].copy()
         return out
 
     def flush(self) -> Floats:
         """Return the last four frames."""
-        return _with_deltas(self._held, self._done, len(self._held))
+        return with_deltas(self._held, self._done, len(self._held))
 
 
 @kernel
-def _with_deltas(rows: Floats, first: int, end: int) -> Floats:
+def with_deltas(rows: Floats, first: int, end: int) -> Floats:
     """d[t] = Σ k (c[t + k] - c[t - k]) / (2 Σ k²), and the same again over d."""
     count = len(rows)
     out = np.empty((count, 3 * COEFFICIENTS), np.float32)
@@ -86,3 +87,28 @@ def _with_deltas(rows: Floats, first: int, end: int) -> Floats:
                 near, far = out[on, c] - out[back, c], out[further_on, c] - out[further_back, c]
                 out[t, c + COEFFICIENTS] = (near + far + far) * np.float32(0.1)
     return out[first:end]
+
+
+class MfccStage:
+    """Turns 16 kHz audio into a row every 10 ms: the order, then the 39 coefficients.
+
+    Without `fractional`, every order is 1, which is the plain FFT.
+    """
+
+    def __init__(self, lead_samples: int = 0, *, fractional: bool = True) -> None:
+        self._emphasis, self._deltas, self._fractional = PreEmphasis(), Deltas(), fractional
+        self._framer = Framer(frft.FRAME_SAMPLES, HOP_SAMPLES, lead_samples)
+        self._orders = np.empty(0, np.float32)  # Of the frames whose deltas are still to come.
+
+    def push(self, samples: Floats) -> Floats:
+        """Return the rows whose look-ahead has now arrived."""
+        signal, starts = self._framer.push(self._emphasis.push(samples))
+        plain = np.ones(len(starts), np.float32)
+        orders = frft.best_orders(signal, starts) if self._fractional else plain
+        rows = self._deltas.push(cepstra(log_mel(signal, starts, orders)))
+        ready, self._orders = np.split(np.concatenate((self._orders, orders)), [len(rows)])
+        return np.column_stack((ready, rows))
+
+    def flush(self) -> Floats:
+        """Return the last four rows."""
+        return np.column_stack((self._orders, self._deltas.flush()))

@@ -34,6 +34,7 @@ class Estimate(_Event, frozen=True, tag="estimate"):
     t: float
     """The end of the newest audio that this used."""
     speech: bool
+    """Whether an utterance is open. A model that decides only at its end gives no more than that."""
     emotion: str | None
     confidence: float | None
     probabilities: Probabilities | None

@@ -2,8 +2,9 @@
 
 import functools
 import hashlib
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -13,6 +14,7 @@ from emostream.arrays import Floats
 from emostream.audio.files import StrPath
 from emostream.errors import ModelError
 from emostream.features.steps import SETTINGS
+from emostream.features.subband import Subbands
 from emostream.recognition.runtime import open_session
 
 FORMAT = 1
@@ -23,16 +25,23 @@ SHIPPED = ("default", "open")
 SHIPPED_FOLDER = Path(emostream_models.__file__).parent
 MAX_MODEL_BYTES = 500_000_000
 
-State = dict[str, Floats]
+_INPUTS = {
+    "speech": [("planes",)],
+    "streaming": [("planes", "side"), ("mfcc",)],
+    "utterance": [("vector",)],
+}
+
+State = Sequence[Floats]
+Inputs = Sequence[Floats]
 Stored = TypeVar("Stored")
 
 
-class ModelInfo(msgspec.Struct, frozen=True, kw_only=True):
+class ModelInfo(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A model's metadata."""
 
     format: int
     kind: str
-    """`streaming` for an emotion model, `speech` for the detector that they share."""
+    """`streaming`, `utterance` for a model that decides only at the end, or the `speech` detector."""
     labels: tuple[str, ...]
     features: dict[str, float]
     corpora: tuple[str, ...]
@@ -40,6 +49,8 @@ class ModelInfo(msgspec.Struct, frozen=True, kw_only=True):
     terms: str
     ordinary_logits: tuple[float, ...] = ()
     """What the model makes of ordinary speech, on average. A profile moves a voice towards it."""
+    subbands: Subbands | None = None
+    """An `utterance` model takes the sub-band vector with these settings, or the phase-space one."""
 
 
 class _Versioned(msgspec.Struct):
@@ -63,10 +74,12 @@ def decode_versioned(text: str, shape: type[Stored], known: int, name: str, what
 class Model:
     """A loaded model. It holds no stream's state, so any number of recognizers can share it."""
 
-    def __init__(self, source: StrPath = "default", kind: str = "streaming") -> None:
+    def __init__(
+        self, source: StrPath = "default", kinds: Collection[str] = ("streaming", "utterance")
+    ) -> None:
         """`source` is the name of a shipped model, or a file."""
         self.name = str(source)
-        path = SHIPPED_FOLDER / f"{source}.onnx" if source in SHIPPED else Path(source)
+        self.path = path = SHIPPED_FOLDER / f"{source}.onnx" if source in SHIPPED else Path(source)
         try:
             if path.stat().st_size > MAX_MODEL_BYTES:
                 raise ModelError(f"{source}: larger than the 500 MB that a model may be")
@@ -80,22 +93,28 @@ class Model:
             self._session = open_session(graph)
         except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
             raise ModelError(f"{source}: damaged, or not an ONNX model") from error
-        self.info = self._read_info(kind)
+        self.info = self._read_info(kinds)
         self.digest = hashlib.sha256(graph).hexdigest()[:16]
         """Tells these weights from any others."""
-        inputs = {entry.name: entry.shape for entry in self._session.get_inputs()}
-        self._takes_side = "side" in inputs
-        self._shapes = {n: shape for n, shape in inputs.items() if n.startswith(STATE_PREFIX)}
-        self._outputs = ["logits", *(NEXT_PREFIX + name for name in self._shapes)]
+        shapes = {entry.name: entry.shape for entry in self._session.get_inputs()}
+        self._states = {n: shape for n, shape in shapes.items() if n.startswith(STATE_PREFIX)}
+        self.inputs = tuple(name for name in shapes if name not in self._states)
+        """The names of its inputs beside the state."""
+        batched = all("batch" in shape for shape in shapes.values())
+        if self.inputs not in _INPUTS[self.info.kind] or not batched:
+            raise ModelError(f"{source}: its inputs are not those of a {self.info.kind} model")
+        self._feeds = (*self.inputs, *self._states)
+        self._batch_axes = [shapes[name].index("batch") for name in self._states]
+        self._outputs = ["logits", *(NEXT_PREFIX + name for name in self._states)]
 
-    def _read_info(self, kind: str) -> ModelInfo:
+    def _read_info(self, kinds: Collection[str]) -> ModelInfo:
         text = self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "")
         info = decode_versioned(text, ModelInfo, FORMAT, self.name, "model")
         outputs = {entry.name: entry.shape[-1:] for entry in self._session.get_outputs()}
         if outputs.get("logits") != [len(set(info.labels))] or not info.labels:
             raise ModelError(f"{self.name}: its labels do not match its logits")
-        if info.kind != kind:
-            raise ModelError(f"{self.name}: its kind is '{info.kind}', where '{kind}' is needed")
+        if info.kind not in kinds:
+            raise ModelError(f"{self.name}: its kind is '{info.kind}', not {' or '.join(kinds)}")
         for setting, value in SETTINGS.items():
             if (found := info.features.get(setting)) != value:
                 raise ModelError(
@@ -105,18 +124,37 @@ class Model:
 
     def fresh_state(self) -> State:
         """Return the state in which a stream or an utterance begins."""
-        return {
-            name: np.zeros([size if isinstance(size, int) else 1 for size in shape], np.float32)
-            for name, shape in self._shapes.items()
-        }
+        return [
+            np.zeros([size if isinstance(size, int) else 1 for size in shape], np.float32)
+            for shape in self._states.values()
+        ]
 
-    def run(self, planes: Floats, side: Floats, state: State) -> tuple[Floats, State]:
+    def run(self, inputs: Inputs, state: State) -> tuple[Floats, State]:
         """Return logits (steps, labels), each for all the audio so far, and the next state."""
-        feed: dict[str, Any] = {"planes": planes, **state}
-        if self._takes_side:
-            feed["side"] = side
-        logits, *following = self._session.run(self._outputs, feed)
-        return logits[:, 0], dict(zip(self._shapes, following, strict=True))
+        logits, *following = self._run((*inputs, *state))
+        return logits[:, 0], following
+
+    def run_together(self, calls: Sequence[tuple[Inputs, State]]) -> list[tuple[Floats, State]]:
+        """Do several `run`s of equal length as one batch."""
+        if len(calls) == 1:
+            return [self.run(*calls[0])]
+        axes = [0] * len(self.inputs) + self._batch_axes
+        columns = zip(*((*inputs, *state) for inputs, state in calls), strict=True)
+        logits, *following = self._run(list(map(np.concatenate, columns, axes)))
+        # Copies, or one idle stream would keep its whole batch in memory.
+        states = (
+            map(np.ndarray.copy, np.moveaxis(batch, axis, 0).reshape(len(calls), *own.shape))
+            for batch, axis, own in zip(following, self._batch_axes, calls[0][1], strict=True)
+        )
+        return list(zip(logits.swapaxes(0, 1), zip(*states, strict=True), strict=True))
+
+    def _run(self, values: Sequence[Floats]) -> list[Floats]:
+        try:
+            feed = dict(zip(self._feeds, values, strict=True))
+            outputs: list[Floats] = self._session.run(self._outputs, feed)
+        except Exception as error:
+            raise ModelError(f"{self.name}: damaged; its graph does not run") from error
+        return outputs
 
 
 def load_model(source: StrPath | Model) -> Model:

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Unpack
 
 import numpy as np
@@ -11,15 +11,17 @@ from numpy.typing import ArrayLike
 from emostream.arrays import RATE, Floats
 from emostream.audio.intake import Intake, as_frames
 from emostream.compiled import announcing_compilation
-from emostream.features.steps import STEP_SAMPLES
+from emostream.features.steps import STEP_SAMPLES, StepStage
 from emostream.recognition.events import VERSION, Estimate, Event, Status, StatusName, Utterance
+from emostream.recognition.hearing import Heard, Hearing
 from emostream.recognition.model import Model
 from emostream.recognition.options import Options, load_parts
 from emostream.recognition.reading import NO_READING, Reader, Reading
 from emostream.recognition.revisions import Revisions
 from emostream.recognition.stable import StableEmotion
 from emostream.recognition.tally import Tally
-from emostream.recognition.tracker import Heard, Stretch, Tracker
+from emostream.recognition.together import Job, run_alone, run_together
+from emostream.recognition.tracker import Stretch, Tracker
 
 _PIECE_SECONDS = 4
 """Longer input is worked through in pieces, which stay in the processor's cache."""
@@ -29,7 +31,8 @@ class Recognizer:
     """Recognises emotion in one stream. Any cutting of the audio gives the same events.
 
     Use it from one thread at a time. `stream` names the events. With `live`, the second pass runs
-    beside the stream, and its revisions come with later calls. For the rest, see `Options`.
+    beside the stream, and its revisions come with later calls. Times count from
+    `start_samples`. For the rest, see `Options`.
     """
 
     def __init__(
@@ -38,6 +41,7 @@ class Recognizer:
         *,
         stream: str = "audio",
         live: bool = False,
+        start_samples: int = 0,
         **options: Unpack[Options],
     ) -> None:
         self._intake = Intake(sample_rate)
@@ -56,7 +60,7 @@ class Recognizer:
             kind: itertools.count() for kind in ("estimate", "utterance", "summary", "status")
         }
         self._ids = itertools.count()
-        self._samples = self._summarised_samples = self._origin_samples = 0
+        self._samples = self._summarised_samples = self._origin_samples = start_samples
 
     @property
     def seconds(self) -> float:
@@ -74,10 +78,13 @@ class Recognizer:
 
         The array is copied. If it is refused with an `AudioError`, the stream is as it was.
         """
-        frames, size = as_frames(samples), _PIECE_SECONDS * self.sample_rate
-        events: list[Event] = []
+        return run_alone(self._push(as_frames(samples), captured_at))
+
+    def _push(self, frames: Floats, captured_at: float | None) -> Job[list[Event]]:
+        size, events = _PIECE_SECONDS * self.sample_rate, []
         for start in range(0, len(frames), size):
-            events += self._hear(self._intake.push(frames[start : start + size]), captured_at)
+            mono = self._intake.push(frames[start : start + size])
+            events += yield from self._hear(mono, captured_at)
         self._samples += len(frames)
         return events + self._collect(wait=False)
 
@@ -103,28 +110,30 @@ class Recognizer:
         return Status(VERSION, self.stream, seq, self.seconds, name, detail, lost_seconds)
 
     def _break_off(self, lost_samples: int) -> list[Event]:
-        events = list(self._hear(self._intake.flush(), None))
-        if heard := self._tracker.flush():
+        events = run_alone(self._hear(self._intake.flush(), None))
+        if heard := run_alone(self._tracker.flush()):
             events += self._finish(heard)
         self._samples += lost_samples
         self._origin_samples, self._stable = self._samples, None
         self._intake, self._tracker = Intake(self.sample_rate), Tracker(self._model)
         return events
 
-    def _hear(self, samples: Floats, captured_at: float | None) -> Iterator[Event]:
-        for stretch in self._tracker.push(samples):
-            yield from self._estimates(stretch, captured_at)
+    def _hear(self, samples: Floats, captured_at: float | None) -> Job[list[Event]]:
+        events: list[Event] = []
+        for stretch in (yield from self._tracker.push(samples)):
+            events += self._estimates(stretch, captured_at)
             if stretch.heard:
-                yield from self._finish(stretch.heard)
+                events += self._finish(stretch.heard)
+        return events
 
     def _estimates(self, stretch: Stretch, captured_at: float | None) -> list[Estimate]:
         estimate = functools.partial(Estimate, VERSION, self.stream)
         seq, time = self._seq["estimate"], self._time
         steps = enumerate(stretch.levels_db, stretch.first + 1)
         if stretch.logits is None:
-            self._stable = None
+            self._stable, speech = None, stretch.speech
             return [
-                estimate(next(seq), time(end), False, *NO_READING, None, level, captured_at)
+                estimate(next(seq), time(end), speech, *NO_READING, None, level, captured_at)
                 for end, level in steps
             ]
         stable = self._stable = self._stable or StableEmotion()
@@ -163,10 +172,20 @@ class Recognizer:
         return self._origin_samples / self.sample_rate + steps * STEP_SAMPLES / RATE
 
 
+def push_together(
+    pushes: Iterable[tuple[Recognizer, ArrayLike, float | None]],
+) -> list[list[Event]]:
+    """Do what each recognizer's `push` does with its samples and capture time, in batches."""
+    return run_together([one._push(as_frames(samples), at) for one, samples, at in pushes])
+
+
 @functools.lru_cache(maxsize=1)
 def _warm_up(model: Model) -> None:
     """Load every kernel, or on the first run compile it, so that no audio has to wait for that."""
     with announcing_compilation():
         stereo = Intake(RATE).push(as_frames(np.zeros((STEP_SAMPLES, 2))))
-        list(Tracker(model).push(stereo))
+        run_alone(Tracker(model).push(stereo))
+        hearing, audio = Hearing(model, 0), np.tile(stereo, (3, 1))
+        run_alone(hearing.extend(StepStage().push(audio.ravel()), audio))
+        hearing.finish()
         Reader(model.info.labels).read(np.zeros((1, len(model.info.labels)), np.float32))

@@ -1,13 +1,13 @@
 """Where speech is: the learned detector, and the rules that make utterances of its output."""
 
 import functools
+import math
 from typing import NamedTuple
-
-import numpy as np
 
 from emostream.arrays import Floats
 from emostream.features.levels import Levels
 from emostream.recognition.model import SHIPPED_FOLDER, Model
+from emostream.recognition.together import Job, run_alone
 
 # In steps of 40 ms.
 _ONSET = 3
@@ -20,8 +20,8 @@ MAX_UTTERANCE_STEPS = 200
 LOOK_BACK_STEPS = _ONSET + _LEAD
 """How far before the present step an utterance can turn out to have begun."""
 
-_ONSET_PROBABILITY = 0.9
-_STAY_PROBABILITY = 0.45
+_ONSET_ODDS = math.log(0.9 / 0.1)
+_STAY_ODDS = math.log(0.45 / 0.55)
 
 
 def detector_levels() -> Levels:
@@ -31,22 +31,23 @@ def detector_levels() -> Levels:
 
 @functools.cache
 def _shipped_detector() -> Model:
-    return Model(SHIPPED_FOLDER / "speech.onnx", kind="speech")
+    return Model(SHIPPED_FOLDER / "speech.onnx", kinds=("speech",))
 
 
 class Detector:
-    """Gives each step of a stream its probability of being speech."""
+    """Gives each step of a stream its log odds of being speech."""
 
     def __init__(self, model: Model | None = None) -> None:
         self._model = model or _shipped_detector()
         self._levels = detector_levels()
         self._state = self._model.fresh_state()
 
-    def push(self, rows: Floats) -> list[float]:
+    def push(self, rows: Floats) -> Job[list[float]]:
         """Take at least one feature row."""
-        logits, self._state = self._model.run(*self._levels.push(rows), self._state)
-        probabilities: list[float] = (0.5 + np.tanh(logits[:, 0] / 2) / 2).tolist()
-        return probabilities
+        inputs = self._levels.push(rows)[:1]
+        logits, self._state = yield self._model.run_together, len(rows), (inputs, self._state)
+        odds: list[float] = logits.ravel().tolist()
+        return odds
 
 
 class Span(NamedTuple):
@@ -70,15 +71,15 @@ class Segmenter:
         self._start: int | None = None
         self._spoke_until = 0
 
-    def step(self, probability: float) -> Span | None:
+    def step(self, log_odds: float) -> Span | None:
         """Return the utterance that this step lies in, if any."""
         self._now += 1
         if self._start is None:
-            self._run = self._run + 1 if probability > _ONSET_PROBABILITY else 0
+            self._run = self._run + 1 if log_odds > _ONSET_ODDS else 0
             if self._run < _ONSET:
                 return None
             self._start, self._spoke_until = max(self._now - LOOK_BACK_STEPS, 0), self._now
-        elif probability > _STAY_PROBABILITY:
+        elif log_odds > _STAY_ODDS:
             length, pause = self._spoke_until - self._start, self._now - 1 - self._spoke_until
             enough = _PAUSE - (length - _PATIENT_UNTIL) // _STEPS_PER_SHORTER_PAUSE
             cut = None
@@ -104,5 +105,5 @@ class Segmenter:
 def find_utterances(rows: Floats, model: Model | None = None) -> list[Span]:
     """Return the utterances in a whole recording's rows."""
     segmenter = Segmenter()
-    spans = [segmenter.step(p) for p in Detector(model).push(rows)] if len(rows) else []
+    spans = map(segmenter.step, run_alone(Detector(model).push(rows)) if len(rows) else [])
     return [span for span in [*spans, segmenter.close()] if span and span.closed]

@@ -1,0 +1,67 @@
+"""One utterance through an emotion model of any kind."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from emostream.arrays import HOP_SAMPLES, Floats
+from emostream.features.levels import Levels
+from emostream.features.mfcc import MfccStage
+from emostream.features.vectors import phase_space_vector, subband_vector
+from emostream.recognition.model import Model
+from emostream.recognition.together import Job
+
+
+class Heard(NamedTuple):
+    """A finished utterance: its steps, its final logits and its audio."""
+
+    start: int
+    end: int
+    logits: Floats
+    samples: Floats
+
+
+def utterance_mfcc(*, fractional: bool = True) -> MfccStage:
+    """Return a stage that gives four rows for each step of an utterance but the first."""
+    return MfccStage(HOP_SAMPLES, fractional=fractional)
+
+
+class Hearing:
+    """The model's state, which begins afresh with each utterance."""
+
+    def __init__(self, model: Model, start: int) -> None:
+        self.start = self.end = start
+        self._model, self._state = model, model.fresh_state()
+        self._levels = Levels()
+        self._mfcc = utterance_mfcc() if "mfcc" in model.inputs else None
+        self._latest = np.zeros((1, len(model.info.labels)), np.float32)
+        self._audio: list[Floats] = []
+
+    def extend(self, rows: Floats, audio: Floats) -> Job[Floats | None]:
+        """Return the logits up to the old end and up to each new row, if the model streams."""
+        self._audio.append(audio)
+        self.end += len(rows)
+        if self._model.info.kind == "utterance":
+            return None
+        if not len(rows):
+            return self._latest
+        inputs: tuple[Floats, ...]
+        if self._mfcc is None:
+            inputs = self._levels.push(rows)
+        else:
+            inputs = (np.ascontiguousarray(self._mfcc.push(audio.ravel())[None, :, 1:]),)
+        new = self._latest[:0]
+        if size := inputs[0].size:
+            new, self._state = yield self._model.run_together, size, (inputs, self._state)
+        logits = np.concatenate((*[self._latest] * (1 + len(rows) - len(new)), new))
+        self._latest = logits[-1:]
+        return logits
+
+    def finish(self) -> Heard:
+        """Return the verdict on all that was heard."""
+        samples, logits = np.concatenate(self._audio).ravel(), self._latest
+        if self._model.info.kind == "utterance":
+            subbands = self._model.info.subbands
+            vector = subband_vector(samples, subbands) if subbands else phase_space_vector(samples)
+            logits, _ = self._model.run((vector[None],), self._state)
+        return Heard(self.start, self.end, logits[0], samples)

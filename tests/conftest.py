@@ -13,8 +13,8 @@ import zmq
 
 from bench.room import Room
 from emostream import Recognizer
-from emostream.api import DEMO_RECORDING
 from emostream.audio.files import read_mono
+from emostream.replaying import DEMO_RECORDING
 from tests.support import COMMAND, ROOT, free_address, require
 
 hypothesis.settings.register_profile(

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from emostream.api import listen, replay
 from emostream.arrays import Doubles
 from emostream.audio.files import StrPath
 from emostream.errors import AudioError, ModelError
+from emostream.listening import listen
 from emostream.recognition.events import Estimate, Event, Status, Utterance
 from emostream.recognition.model import Model, ModelInfo, load_model
 from emostream.recognition.profile import FORMAT, Profile
+from emostream.replaying import replay
 
 log = logging.getLogger(__name__)
 

@@ -1,5 +1,8 @@
 """The exceptions that emostream raises. Each message says what is wrong and what to do."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class EmostreamError(Exception):
     """Base of every error that emostream raises on purpose."""
@@ -32,8 +35,14 @@ class DataError(EmostreamError):
 class MissingExtraError(EmostreamError):
     """A feature needs packages that the plain install leaves out."""
 
-    def __init__(self, extra: str, cause: ImportError) -> None:
-        super().__init__(
-            f"this needs the '{extra}' extra ({cause.name} is not installed): "
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import into advice."""
+    try:
+        yield
+    except ImportError as error:
+        raise MissingExtraError(
+            f"this needs the '{extra}' extra ({error.name} is not installed): "
             f'run pip install ".[{extra}]" in the emostream folder'
-        )
+        ) from error

@@ -1,15 +1,14 @@
-"""The consumer thread: from a live source, through a recognizer, to publisher and caller."""
+"""The consumer thread: from a live source, through a recognizer, to the caller."""
 
 import queue
 import threading
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 
 from emostream.audio.health import Health
 from emostream.audio.ring import Block
 from emostream.audio.source import LiveSource, Notice
-from emostream.net.publisher import Publisher
 from emostream.recognition.events import Event
 from emostream.recognition.recognizer import Recognizer
 
@@ -21,17 +20,17 @@ _POLL_SECONDS = 0.2
 def run_live(
     source: LiveSource,
     recognizer: Recognizer,
-    publisher: Publisher | None,
+    deliver: Callable[[Event], Event],
     stop: threading.Event | None,
 ) -> Generator[Event]:
-    """Yield the stream's events. A slow caller delays neither recognition nor the subscribers."""
+    """Yield the stream's events. A slow caller delays neither recognition nor `deliver`."""
     backlog: queue.SimpleQueue[Event | Exception | None] = queue.SimpleQueue()
     ending = threading.Event()
 
     def consume() -> None:
         try:
             for event in _recognise(source, recognizer, ending):
-                sent = publisher.send(event) if publisher else event
+                sent = deliver(event)
                 if backlog.qsize() >= _MAX_BACKLOG:
                     backlog.get()
                 backlog.put(sent)
@@ -62,7 +61,7 @@ def run_live(
 def _recognise(
     source: LiveSource, recognizer: Recognizer, stop: threading.Event
 ) -> Iterator[Event]:
-    health, next_beat = Health(source.sample_rate), None
+    health, next_beat, paused = Health(source.sample_rate), None, False
     with closing(source.capture(stop, recognizer.wanted_samples)) as items:
         for item in items:
             now = time.monotonic()
@@ -75,9 +74,10 @@ def _recognise(
                 yield from recognizer.push(
                     item.samples, time.time() - time.monotonic() + item.arrived
                 )
-                if complaint := health.check(item.samples):
+                if not paused and (complaint := health.check(item.samples)):
                     yield recognizer.status(*complaint)
             elif isinstance(item, Notice):
+                paused = {"paused": True, "resumed": False}.get(item.status, paused)
                 yield recognizer.status(*item)
             if now >= next_beat:
                 yield recognizer.status("heartbeat")

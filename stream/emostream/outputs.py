@@ -1,5 +1,7 @@
 """Writing files without ever losing one."""
 
+import io
+import itertools
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -32,3 +34,26 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         if partial.exists():
             partial.unlink()
+
+
+def unused_name(stem: str, suffix: str) -> Path:
+    """Return a name in the current folder for an output that the user did not name."""
+    names = (Path(f"{stem}{f'-{n}' * (n > 1)}{suffix}") for n in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+@contextmanager
+def creating(path: Path) -> Iterator[io.FileIO]:
+    """Yield a new, unbuffered file for what cannot be made again. If it stays empty, it goes."""
+    try:
+        file = io.FileIO(path, "x")
+    except FileExistsError:
+        raise OutputError(f"{path}: it exists, and would be lost; choose another name") from None
+    except OSError as error:
+        raise OutputError(f"{path}: {error.strerror}") from None
+    try:
+        with file:
+            yield file
+    finally:
+        if path.exists() and not path.stat().st_size:
+            path.unlink()

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from emostream import Publisher, feature_table, replay
-from emostream.api import DEMO_RECORDING
+from emostream.replaying import DEMO_RECORDING
 from tests.support import assert_one_clear_line, assert_same, lines, of_type, run
 
 

@@ -42,7 +42,7 @@ def test_a_foreign_frame_is_no_event(frame):
 def test_a_stream_filter_is_exact(address):
     with Publisher(address) as publisher, subscribe(address, stream="a b") as subscription:
         join(publisher, subscription, "a b")
-        sent = [publisher.send(status(name, 7)) for name in ("a", "a b c", "a%20b", "a b")]
+        sent = [publisher.send(status(name, 1)) for name in ("a", "a b c", "a%20b", "a b")]
         assert next(subscription) == sent[-1]
 
 

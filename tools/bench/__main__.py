@@ -9,9 +9,9 @@ import soundfile
 
 import emostream
 from bench import bounds, interfaces, live, peers
-from emostream.api import DEMO_RECORDING
 from emostream.arrays import RATE, Floats
 from emostream.audio.files import find_recordings, read_mono
+from emostream.replaying import DEMO_RECORDING
 
 _SECONDS = 120
 _PARTS = {

@@ -21,7 +21,7 @@ _STAGES = {
     "order search": ("frft.py", "best_orders"),
     "spectra": ("frft.py", "band_powers"),
     "phase space": ("phase_space.py", "describe_windows"),
-    "both networks": ("model.py", "run"),
+    "both networks": ("model.py", "_run"),
 }
 
 

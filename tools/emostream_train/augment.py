@@ -1,6 +1,7 @@
 """Other voices, rooms, noise and channels for the same words."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from typing import Self
 
 import numpy as np
 from numpy.random import Generator
@@ -52,14 +53,17 @@ def telephone(samples: Floats) -> Floats:
 
 
 class Surroundings:
-    """The noises and rooms of some splits, and random uses of them."""
+    """Recorded noises and rooms, and random uses of them. Without any, synthetic ones serve."""
 
-    def __init__(self, corpora: Corpora, cache: Cache, splits: Collection[str]) -> None:
+    def __init__(self, noises: Sequence[Floats] = (), rooms: Sequence[Floats] = ()) -> None:
+        self.noises, self.rooms = list(noises), list(rooms)
+
+    @classmethod
+    def recorded(cls, corpora: Corpora, cache: Cache, splits: Collection[str]) -> Self:
+        """Load those of some splits."""
         # Short sounds are padded with digital silence, which would falsify their level.
-        self.noises = [
-            np.trim_zeros(_gated(cache.audio(p))) for p in corpora.files("noise", splits)
-        ]
-        self.rooms = [cache.audio(path) for path in corpora.files("rooms", splits)]
+        noises = [np.trim_zeros(_gated(cache.audio(p))) for p in corpora.files("noise", splits)]
+        return cls(noises, [cache.audio(path) for path in corpora.files("rooms", splits)])
 
     def recorded_noise(self, count: int, random: Generator) -> Floats:
         """Return part of a random noise."""
@@ -67,14 +71,15 @@ class Surroundings:
 
     def noise(self, count: int, random: Generator) -> Floats:
         """Return a recorded noise at some speed, or a synthetic one."""
-        if random.random() < 0.35:
+        if random.random() < 0.35 or not self.noises:
             return synthetic.sound(random, count)
         speed = random.integers(15, 27) / 20
         return change_speed(self.recorded_noise(int(count * speed) + 8, random), speed)[:count]
 
     def room(self, samples: Floats, random: Generator) -> Floats:
         """Return the sound in a random room, heard from near or far."""
-        wet = reverberate(samples, self.rooms[random.integers(len(self.rooms))])
+        rooms = self.rooms or [synthetic.room(random)]
+        wet = reverberate(samples, rooms[random.integers(len(rooms))])
         wet[: len(samples)] += samples * np.float32(max(random.uniform(-1.5, 1.5), 0))
         return wet
 

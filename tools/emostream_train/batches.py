@@ -49,6 +49,12 @@ class Batch(NamedTuple):
     taught_frames: Tensor
     is_taught: Tensor
 
+    def step_weights(self) -> Tensor:
+        """Every step is an answer for the utterance so far, and later ones count for more."""
+        progress = torch.arange(1, self.side.shape[1] + 1) / self.lengths[:, None]
+        weights = progress**2 * (progress <= 1)
+        return weights / weights.sum()
+
 
 def recolour(rows: NDArray[Any], random: Generator) -> Floats:
     """Return rows as through another microphone, and half the time another vocal tract."""

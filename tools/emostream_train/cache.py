@@ -1,17 +1,18 @@
 """A folder of arrays that are slow to compute, so that an interrupted run resumes."""
 
 import hashlib
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import platformdirs
 from numpy.typing import NDArray
 
 from emostream.arrays import Floats
 from emostream.audio.files import read_mono
+from emostream.outputs import replacing
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -34,9 +35,8 @@ class Cache:
                 return dict(stored)
         arrays = compute()
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.getpid()}.npz")
-        np.savez(partial, allow_pickle=False, **arrays)
-        partial.replace(path)
+        with replacing(path) as file:
+            np.savez(file, allow_pickle=False, **arrays)
         return arrays
 
     def audio(self, path: Path) -> Floats:
@@ -51,3 +51,8 @@ def file_key(path: Path) -> str:
     """Name a file's present content."""
     status = path.stat()
     return f"{path.resolve()} {status.st_size} {status.st_mtime_ns}"
+
+
+def user_cache(folder: Path | None = None) -> Cache:
+    """Return the cache in this folder, or in the user's own."""
+    return Cache(folder or platformdirs.user_cache_path("emostream"))

@@ -41,7 +41,9 @@ def card_figures(model: Model, corpora: Corpora, cache: Cache, split: str) -> It
         yield "as recorded", uar_by_corpus(clean)
         for sex in ("female", "male"):
             yield f"{sex} speakers", uar_by_corpus([v for v in clean if v.clip.sex == sex])
-        for name, condition in trials.conditions(Surroundings(corpora, cache, [split])).items():
+        for name, condition in trials.conditions(
+            Surroundings.recorded(corpora, cache, [split])
+        ).items():
             yield name, uar_by_corpus(trials.judge(clips, cache, condition, model=model))
         for seconds in (0.5, 1, 2):
             early = [Verdict(c, h.after(seconds)) for c, h in zip(clips, heard, strict=True)]

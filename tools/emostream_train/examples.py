@@ -36,7 +36,7 @@ class Material:
 
     @functools.cached_property
     def _around(self) -> Surroundings:
-        return Surroundings(self.corpora, self.cache, ["train"])
+        return Surroundings.recorded(self.corpora, self.cache, ["train"])
 
     def clips(self, recipe: EmotionRecipe) -> list[Clip]:
         """Return the recipe's clips, with the read passages cut into pieces."""

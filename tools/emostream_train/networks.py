@@ -1,11 +1,11 @@
 """The networks: causal convolutions over the planes, then an LSTM."""
 
-import msgspec
 import torch
 from torch import Tensor, nn
 
 from emostream.features.levels import PLANES, SIDE_WIDTH
 from emostream.features.mfcc import BANDS
+from emostream_train.recipe import Shape
 
 ATTENTION_FLOOR = 0.01
 SIDE_LIMIT = 4.0
@@ -16,28 +16,6 @@ def halved_precision(network: nn.Module) -> torch.autocast:
     """Train in bfloat16, at twice the speed, on processors that have instructions for it."""
     native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.autocast("cpu", torch.bfloat16, enabled=network.training and native)
-
-
-class Convolution(msgspec.Struct, frozen=True, array_like=True):
-    """A layer's output channels, and its kernel and stride as (time, bands)."""
-
-    channels: int
-    kernel: tuple[int, int]
-    stride: tuple[int, int]
-
-    @property
-    def history(self) -> int:
-        """How many earlier input frames the layer needs."""
-        return self.kernel[0] - self.stride[0]
-
-
-class Shape(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The size of a network. The time strides multiply to 2: from 20 ms to a step."""
-
-    convolutions: tuple[Convolution, ...]
-    width: int
-    layers: int
-    dropout: float = 0.0
 
 
 class Trunk(nn.Module):

@@ -2,23 +2,47 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from emostream.errors import DataError
 from emostream.recognition.model import SHIPPED_FOLDER
-from emostream_train.networks import Shape
 
 _FOLDER = SHIPPED_FOLDER / "recipes"
+
+Count = Annotated[int, msgspec.Meta(ge=1, le=10**6)]
+Positive = Annotated[float, msgspec.Meta(gt=0)]
+
+
+class Convolution(msgspec.Struct, frozen=True, array_like=True):
+    """A layer's output channels, and its kernel and stride as (time, bands)."""
+
+    channels: int
+    kernel: tuple[int, int]
+    stride: tuple[int, int]
+
+    @property
+    def history(self) -> int:
+        """How many earlier input frames the layer needs."""
+        return self.kernel[0] - self.stride[0]
+
+
+class Shape(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The size of a network. The time strides multiply to 2: from 20 ms to a step."""
+
+    convolutions: tuple[Convolution, ...]
+    width: int
+    layers: int
+    dropout: float = 0.0
 
 
 class Schedule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """AdamW with one cycle."""
 
-    batches: int
-    batch_size: int
-    learning_rate: float
+    batches: Count
+    batch_size: Count
+    learning_rate: Positive
     weight_decay: float
 
 
@@ -73,14 +97,19 @@ class EmotionRecipe(_Recipe, frozen=True, kw_only=True, tag_field="kind", tag="s
         return {name: source.share for name, source in self.sources.items()}
 
 
-def load_recipe(name: str) -> SpeechRecipe | EmotionRecipe:
+def read_recipe(name: str, shape: Any, folder: Path = _FOLDER) -> Any:
     """Read a shipped recipe by name, or a file. It takes over the settings of `extends`."""
     try:
-        recipe: SpeechRecipe | EmotionRecipe = msgspec.convert(
-            _read(name), SpeechRecipe | EmotionRecipe
-        )
-    except (OSError, ValueError, msgspec.ValidationError, RecursionError) as error:
-        raise DataError(f"{name}: not a usable recipe: {error}") from error
+        return msgspec.convert(_read(name, folder), shape)
+    except (OSError, TypeError, ValueError, msgspec.ValidationError, RecursionError) as error:
+        shipped = ", ".join(sorted(path.stem for path in folder.glob("*.toml")))
+        reason = f"the shipped ones are {shipped}" if isinstance(error, OSError) else error
+        raise DataError(f"{name}: not a usable recipe: {reason}") from error
+
+
+def load_recipe(name: str) -> SpeechRecipe | EmotionRecipe:
+    """Read a recipe for the corpora."""
+    recipe: SpeechRecipe | EmotionRecipe = read_recipe(name, SpeechRecipe | EmotionRecipe)
     if "test" in recipe.splits:
         raise DataError(f"{name}: a model never learns from the test split")
     return recipe
@@ -94,10 +123,10 @@ def emotion_recipe(name: str) -> EmotionRecipe:
     return recipe
 
 
-def _read(name: str) -> dict[str, Any]:
-    path = Path(name) if name.endswith(".toml") else _FOLDER / f"{name}.toml"
+def _read(name: str, folder: Path) -> dict[str, Any]:
+    path = Path(name) if name.lower().endswith(".toml") else folder / f"{name}.toml"
     own = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    base = _read(own.pop("extends")) if "extends" in own else {}
+    base = _read(str(own.pop("extends")), folder) if "extends" in own else {}
     if "parent" in own:
-        own["parent"] = _read(own["parent"])
+        own["parent"] = _read(str(own["parent"]), folder)
     return base | own

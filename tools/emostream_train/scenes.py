@@ -22,7 +22,7 @@ class Scenes:
     def __init__(self, corpora: Corpora, cache: Cache, splits: Collection[str]) -> None:
         self._cache, self._key = cache, f"{corpora.root.resolve()} {sorted(splits)}"
         self.acted, self.read = corpora.clips(splits, ["crema-d"]), corpora.passages(splits)
-        self._around = augment.Surroundings(corpora, cache, splits)
+        self._around = augment.Surroundings.recorded(corpora, cache, splits)
 
     def get(self, number: int) -> Arrays:
         """Return a scene's feature `rows`, and the share of each step that is `speech`."""

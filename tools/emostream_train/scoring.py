@@ -25,15 +25,16 @@ def _as_labelled(label: str, corpus: str) -> str:
     return "neutral" if label == "calm" and corpus != "ravdess" else label
 
 
+def decide(probabilities: Mapping[str, float], labels: Sequence[str]) -> str:
+    """Return the likeliest of these labels. If calm is not among them, it is added to neutral."""
+    calm = 0 if "calm" in labels else probabilities.get("calm", 0)
+    return max(labels, key=lambda label: probabilities.get(label, 0) + calm * (label == "neutral"))
+
+
 def is_right(verdict: Verdict) -> bool:
-    """The likeliest of the corpus's own labels wins; outside RAVDESS, calm is added to neutral."""
-    if verdict.probabilities is None:
-        return False
-    own = dict.fromkeys(CORPUS_LABELS[verdict.clip.corpus], 0.0)
-    for label, probability in verdict.probabilities.items():
-        if (label := _as_labelled(label, verdict.clip.corpus)) in own:
-            own[label] += probability
-    return max(own, key=own.__getitem__) == verdict.clip.emotion
+    """Judge a clip among its corpus's own labels."""
+    shares, clip = verdict.probabilities, verdict.clip
+    return shares is not None and decide(shares, CORPUS_LABELS[clip.corpus]) == clip.emotion
 
 
 def uar_by_corpus(verdicts: Sequence[Verdict]) -> dict[str, float]:

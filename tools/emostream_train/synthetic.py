@@ -96,3 +96,11 @@ def sound(random: Generator, count: int, makers: tuple[Maker, ...] = _ALL) -> Fl
     """Return one of the sounds, with an RMS of 1."""
     samples = makers[random.integers(len(makers))](random, count)
     return np.asarray(samples / max(samples.std(), 1e-12), np.float32)
+
+
+def room(random: Generator) -> Floats:
+    """Return an impulse response: the direct sound, and noise that dies away in 0.15 to 0.7 s."""
+    count = int(random.uniform(0.15, 0.7) * RATE)
+    response = random.normal(0, random.uniform(0.01, 0.08), count) * np.geomspace(1, 1e-3, count)
+    response[0] = 1
+    return np.asarray(response, np.float32)

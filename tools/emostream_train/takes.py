@@ -38,15 +38,19 @@ def take(clip: Clip, number: int, cache: Cache, around: augment.Surroundings) ->
         samples, speed = whole[start : end + _MARGIN_SAMPLES], 1.0
         if number:
             random = np.random.default_rng([zlib.crc32(clip.path.name.encode()), number])
-            speed = random.integers(35, 46) / 40
-            samples = _disturb(augment.change_speed(samples, speed), around, random)
+            samples, speed = disturb(samples, around, random)
         rows = StepStage().push(samples).astype(np.float16)
         return {"rows": rows, "start": np.array(start), "speed": np.array(speed)}
 
     return cache.get("takes", f"{file_key(clip.path)} {clip.piece} {number}", make)
 
 
-def _disturb(samples: Floats, around: augment.Surroundings, random: np.random.Generator) -> Floats:
+def disturb(
+    samples: Floats, around: augment.Surroundings, random: np.random.Generator
+) -> tuple[Floats, float]:
+    """Return the sound in some other voice, place and channel, and its speed."""
+    speed = random.integers(35, 46) / 40
+    samples = augment.change_speed(samples, speed)
     level = augment.rms(samples)
     if random.random() < 0.4:
         samples = around.room(samples, random)[: len(samples) + _MARGIN_SAMPLES]
@@ -56,4 +60,4 @@ def _disturb(samples: Floats, around: augment.Surroundings, random: np.random.Ge
     if random.random() < 0.4:
         floor = synthetic.sound(random, len(samples), (synthetic.hiss,))
         samples = augment.add_noise(samples, floor, random.uniform(15, 45), level)
-    return augment.microphone(samples, random)
+    return augment.microphone(samples, random), speed

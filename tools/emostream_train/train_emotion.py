@@ -98,11 +98,8 @@ def _standardise_side(network: EmotionNetwork, survey: list[Batch], recipe: Emot
 
 
 def _loss(network: EmotionNetwork, batch: Batch, recipe: EmotionRecipe) -> Tensor:
-    """Every step is an answer for the utterance so far, and later ones count for more."""
     logits, frames, clip = network(batch.planes, batch.side)
-    progress = torch.arange(1, logits.shape[1] + 1) / batch.lengths[:, None]
-    weights = progress**2 * (progress <= 1)
-    weights /= weights.sum()
+    weights = batch.step_weights()
     fit = log_probabilities(logits, batch.merges_calm, recipe.labels) * batch.target[:, None]
     clip_error = (clip - batch.taught_clip[:, None]).square().mean(-1)
     frame_error = (frames - batch.taught_frames).square().mean(-1) * batch.is_taught

@@ -7,7 +7,8 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Self
+from dataclasses import dataclass
+from typing import Literal, Self, get_args
 
 import av
 import numpy as np
@@ -21,6 +22,8 @@ log = logging.getLogger(__name__)
 
 StrPath = str | os.PathLike[str]
 
+RawFormat = Literal["u8", "s16le", "s16be", "s24le", "s32le", "f32le", "f64le", "mulaw", "alaw"]
+
 STANDARD_INPUT = "-"
 
 # What a folder search takes for a recording. A file named outright may have any suffix.
@@ -29,18 +32,32 @@ _RECORDING_NAME = re.compile(
     r"|og[ag]|opus|rf64|snd|sph|spx|w64|wave?|webm|wm[av]|wv)",
     re.IGNORECASE | re.DOTALL,
 )
+_RAW_NAME = re.compile(r"[^.].*\.(raw|pcm|bin|dat|s16|sw|f32|ul|ulaw|al|alaw)", re.I | re.DOTALL)
+_NEEDS_FORMAT = "if it has no header, give --raw-format and --raw-rate"
 _FILE_BLOCK_SECONDS = 4
 _CUT_OFF = "it is cut off, or was not finished; what is there has been read"
+
+
+@dataclass(frozen=True)
+class Raw:
+    """What a headerless recording holds."""
+
+    format: RawFormat
+    sample_rate: int
+    channels: int = 1
 
 
 class Recording:
     """The first audio track of a file, or of standard input, decoded as it is read.
 
     Iterating yields (n, channels) blocks at `sample_rate`. What cannot be decoded becomes silence,
-    so that later times stay true, and `damage` says so. Use it within `naming`.
+    so that later times stay true, and `damage` says so. Only the seconds from `start` to `end`
+    are given. Use it within `naming`.
     """
 
-    def __init__(self, source: StrPath) -> None:
+    def __init__(
+        self, source: StrPath, raw: Raw | None = None, start: float = 0, end: float | None = None
+    ) -> None:
         self.source = os.fspath(source)
         self.damage: str | None = None
         with ExitStack() as stack:
@@ -56,10 +73,16 @@ class Recording:
                 options |= {"analyzeduration": "1", "probesize": "4096"}
             else:
                 options["max_size"] = "131072"  # Each of a WAV's packets costs several calls.
+            if raw:
+                options |= {"sample_rate": str(raw.sample_rate), "ch_layout": f"{raw.channels}c"}
             with warnings.catch_warnings(
                 action="ignore"
             ):  # Each format ignores the others' options.
-                self._container = stack.enter_context(av.open(file, "r", container_options=options))
+                self._container = stack.enter_context(
+                    av.open(file, "r", raw.format if raw else None, container_options=options)
+                )
+            if not raw and self._container.format.name in get_args(RawFormat):
+                raise AudioError(f"its sample rate is not known; {_NEEDS_FORMAT}")
             if not self._container.streams.audio:
                 raise AudioError("there is no audio in it")
             self._track = self._container.streams.audio[0]
@@ -68,9 +91,29 @@ class Recording:
                 raise AudioError("its audio is in a form that cannot be decoded")
             self.sample_rate: int = decoder.sample_rate
             self.channels: int = decoder.layout.nb_channels
+            self.start_samples = round(start * self.sample_rate)
+            self._end_samples = sys.maxsize if end is None else round(end * self.sample_rate)
+            self._given = 0
             self._resources = stack.pop_all()
 
     def __iter__(self) -> Iterator[Floats]:
+        for block in self._blocks():
+            first, self._given = self._given, self._given + len(block)
+            if self._given > self.start_samples:
+                yield block[max(self.start_samples - first, 0) : self._end_samples - first]
+            if self._given >= self._end_samples:
+                return
+        if 0 < self.start_samples >= self._given:
+            seconds = self._given / self.sample_rate
+            raise AudioError(f"it ends at {seconds:.1f} s, before the start that was asked for")
+
+    @property
+    def progress(self) -> float:
+        """The share that has been read, if the header tells the length."""
+        length = min(self._promised_seconds() * self.sample_rate, self._end_samples)
+        return min(self._given / length, 1) if length else 0
+
+    def _blocks(self) -> Iterator[Floats]:
         # A pipe may be a microphone, so its audio goes on at once; a file's is gathered.
         enough = 1 if self._live else _FILE_BLOCK_SECONDS * self.sample_rate
         parts, count, given = [], 0, 0
@@ -147,16 +190,21 @@ def naming(source: StrPath) -> Iterator[None]:
     try:
         yield
     except av.FFmpegError as error:
-        raise AudioError(f"{name}: not a recording that can be read ({error.strerror})") from None
+        hint = f"; {_NEEDS_FORMAT}" if _RAW_NAME.fullmatch(os.path.basename(source)) else ""
+        raise AudioError(
+            f"{name}: not a recording that can be read ({error.strerror}){hint}"
+        ) from None
     except OSError as error:
         raise AudioError(f"{name}: {error.strerror}") from None
     except AudioError as error:
         raise AudioError(f"{name}: {error}") from None
 
 
-def read_mono(source: StrPath) -> Iterator[Floats]:
+def read_mono(
+    source: StrPath, raw: Raw | None = None, start: float = 0, end: float | None = None
+) -> Iterator[Floats]:
     """Yield a recording as blocks of mono at 16 kHz."""
-    with naming(source), Recording(source) as recording:
+    with naming(source), Recording(source, raw, start, end) as recording:
         intake = Intake(recording.sample_rate)
         for block in recording:
             yield intake.push(as_frames(block))
@@ -165,15 +213,19 @@ def read_mono(source: StrPath) -> Iterator[Floats]:
         log.warning("%s: %s", source, recording.damage)
 
 
-def find_recordings(source: StrPath) -> list[str]:
+def find_recordings(source: StrPath, *, raw: bool = False) -> list[str]:
     """Return a file as it was given, or the recordings under a folder in name order."""
     if not os.path.isdir(source):
         return [os.fspath(source)]
+
+    def refuse(error: OSError) -> None:
+        log.warning("%s: left out: %s", error.filename, error.strerror)
+
     found = [
         os.path.join(folder, name)
-        for folder, _, names in os.walk(source)
+        for folder, _, names in os.walk(source, onerror=refuse)
         for name in names
-        if _RECORDING_NAME.fullmatch(name)
+        if (_RAW_NAME if raw else _RECORDING_NAME).fullmatch(name)
     ]
     if not found:
         raise AudioError(f"{source}: there are no recordings in this folder")

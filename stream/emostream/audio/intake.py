@@ -55,16 +55,21 @@ def _clean(samples: Floats) -> float:
     return peak
 
 
+def check_rate(sample_rate: float) -> int:
+    """Return a rate that can be used."""
+    if not MIN_RATE <= sample_rate <= MAX_RATE or sample_rate != int(sample_rate):
+        raise AudioError(
+            f"the sample rate must be a whole number from {MIN_RATE} to {MAX_RATE} Hz,"
+            f" not {sample_rate}"
+        )
+    return int(sample_rate)
+
+
 class Intake:
     """Mixes the channels down and resamples."""
 
     def __init__(self, sample_rate: int) -> None:
-        if not MIN_RATE <= sample_rate <= MAX_RATE or sample_rate != int(sample_rate):
-            raise AudioError(
-                f"the sample rate must be a whole number from {MIN_RATE} to {MAX_RATE} Hz,"
-                f" not {sample_rate}"
-            )
-        self._resampler = Resampler(int(sample_rate))
+        self._resampler = Resampler(check_rate(sample_rate))
         self._polarity: Doubles | None = None
         self._count = 0
 

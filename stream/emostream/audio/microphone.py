@@ -15,7 +15,8 @@ from emostream.errors import DeviceError
 
 _POLL_SECONDS = 0.25
 _SILENT_SECONDS = 1.2
-_MAX_CHANNELS = 2
+_MAX_CHANNELS = 8
+"""More than this is a sound server's offer to convert; the first two are then enough."""
 
 
 class Device(msgspec.Struct, frozen=True):
@@ -86,13 +87,13 @@ class Microphone:
     def __init__(self, wanted: int | str | None = None) -> None:
         self._device = choose_device(wanted, devices())
         self.name, self.sample_rate = self._device.name, self._device.sample_rate
-        self._channels = min(self._device.channels, _MAX_CHANNELS)
+        self.channels = self._device.channels if self._device.channels <= _MAX_CHANNELS else 2
 
     def capture(
         self, stop: threading.Event, wanted_samples: Callable[[], int]
     ) -> Generator[Block | Notice | None]:
         """Open the device, and close it at the end. The first item is None, once it is open."""
-        ring, gaps = RingBuffer(self.sample_rate, self._channels), GapMeter(self.sample_rate)
+        ring, gaps = RingBuffer(self.sample_rate, self.channels), GapMeter(self.sample_rate)
         stream, lost, waited = self._open(self._device, ring), False, 0.0
         try:
             yield None
@@ -128,7 +129,7 @@ class Microphone:
             stream = portaudio.InputStream(
                 device=device.number,
                 samplerate=self.sample_rate,
-                channels=self._channels,
+                channels=self.channels,
                 blocksize=ring.block_samples,
                 dtype="float32",
                 latency=2 * BLOCK_SECONDS,

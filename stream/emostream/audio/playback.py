@@ -20,7 +20,7 @@ class Playback:
 
     def __init__(self, recording: Recording) -> None:
         self.name, self.sample_rate = recording.source, recording.sample_rate
-        self._recording = recording
+        self._recording, self.channels = recording, recording.channels
 
     def capture(
         self, stop: threading.Event, wanted_samples: Callable[[], int]

@@ -10,7 +10,7 @@ from emostream.audio.ring import Block
 class Notice(NamedTuple):
     """Something that happened to the source."""
 
-    status: Literal["device_lost", "device_back", "damaged"]
+    status: Literal["device_lost", "device_back", "damaged", "paused", "resumed"]
     detail: str
 
 
@@ -19,6 +19,7 @@ class LiveSource(Protocol):
 
     name: str
     sample_rate: int
+    channels: int
 
     def capture(
         self, stop: threading.Event, wanted_samples: Callable[[], int]

@@ -1,26 +1,21 @@
 """The `emostream` command. A command's module imports the library only when it runs."""
 
+import importlib
 import os
 from typing import Annotated
 
 import typer
 
 import emostream
-from emostream.cli import calibrate, demo, devices, features, listen, models, replay, subscribe
 from emostream.cli.running import run_app
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for _command in (
-    demo.demo,
-    devices.devices,
-    listen.listen,
-    replay.replay,
-    subscribe.subscribe,
-    features.features,
-    calibrate.calibrate,
-    models.models,
-):
-    app.command()(_command)
+_COMMANDS = """
+    demo devices listen replay subscribe dashboard serve send keys schema
+    features calibrate models train evaluate reproduce analyze
+"""
+for _name in _COMMANDS.split():
+    app.command()(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
 
 
 def _show_version(wanted: bool) -> None:

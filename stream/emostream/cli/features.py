@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 import emostream
+from emostream.cli import options
 
 
 def features(
@@ -22,6 +23,9 @@ def features(
     model: Annotated[
         str | None, typer.Option(help="Use this sub-band model's learned edges.", metavar="FILE")
     ] = None,
+    raw_format: options.RawFormat = None,
+    raw_rate: options.RawRate = None,
+    raw_channels: options.RawChannels = 1,
 ) -> None:
     """Write a recording's features, one row per window."""
     from emostream.audio.files import read_mono
@@ -34,7 +38,8 @@ def features(
         subbands = emostream.Model(model).info.subbands
         if feature_set != "subband" or subbands is None:
             raise typer.BadParameter("goes with --set subband, and a subband-svm model")
-    table = stream_table(read_mono(source), feature_set, subbands)
+    audio = read_mono(source, options.raw(raw_format, raw_rate, raw_channels))
+    table = stream_table(audio, feature_set, subbands)
     if output is None:
         write_csv(table, sys.stdout.buffer)
         sys.stdout.flush()

@@ -3,17 +3,21 @@
 import itertools
 import logging
 import os
+import re
 import signal
 import sys
 import threading
-from collections.abc import Generator, Iterable, Iterator
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
+from typing import cast
 
 import msgspec
 import typer
 
+import emostream
 from emostream.errors import EmostreamError
-from emostream.recognition.events import Estimate, Event, Status, Summary
+from emostream.recognition.events import Estimate, Event, Status
 from emostream.views.text import describe, printable
 
 log = logging.getLogger("emostream")
@@ -33,6 +37,7 @@ def run_app(app: typer.Typer, name: str) -> None:
     for package in ("emostream", "emostream_train"):
         logging.getLogger(package).addHandler(_OneLine())
         logging.getLogger(package).setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that half-written files go.
     try:
         app(prog_name=name)
     except EmostreamError as error:
@@ -45,28 +50,48 @@ def run_app(app: typer.Typer, name: str) -> None:
         sys.exit(FAILED)
 
 
-@contextmanager
-def stopped_by_signal(
-    events: Generator[Event], stop: threading.Event, early_status: int = 0
-) -> Iterator[Iterator[Event]]:
-    """Yield the events once they have begun. Ctrl-C or SIGTERM then sets `stop`, which ends them.
+def stop_on_signal(
+    stop: threading.Event, begun: Callable[[], bool] = lambda: True, early_status: int = 0
+) -> None:
+    """Let Ctrl-C or SIGTERM set `stop`.
 
-    Before the first event there is nothing to lose, and compiling or downloading cannot be
+    Until the work has `begun` there is nothing to lose, and compiling or downloading cannot be
     interrupted cleanly, so a signal exits at once. So does a second Ctrl-C.
     """
-    first: list[Event] = []
 
     def handle(*_: object) -> None:
-        if not first:
+        if not begun():
             os._exit(early_status)
         stop.set()
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, handle)
-    with closing(events):
+
+
+@contextmanager
+def stopped_by_signal(events: Iterator[Event], stop: threading.Event) -> Iterator[Iterator[Event]]:
+    """Yield live events once they have begun, and close them at the end."""
+    first: list[Event] = []
+    stop_on_signal(stop, lambda: bool(first))
+    with closing(cast(Generator[Event], events)):
         first.extend(itertools.islice(events, 1))
         yield itertools.chain(first, events)
+
+
+def wait_for(stop: threading.Event) -> None:
+    """Wait in a way that lets Ctrl-C through on Windows too."""
+    while not stop.is_set():
+        time.sleep(0.1)
+
+
+def dashboard_of(publisher: "emostream.Publisher", port: int) -> "emostream.Dashboard":
+    """Serve the page for this process's own publisher, whose key it may use."""
+    keys = publisher.keys and emostream.Keys(publisher.keys.secret, server=publisher.keys.secret)
+    address = re.sub(r"//(\*|0\.0\.0\.0|\[::\]):", "//127.0.0.1:", publisher.address)
+    dashboard = emostream.Dashboard(address, port, keys=keys)
+    log.info("the dashboard is at %s", dashboard.url)
+    return dashboard
 
 
 def wants_json(flag: bool) -> bool:
@@ -93,8 +118,8 @@ def print_json(events: Iterable[Event], *, live: bool) -> None:
             out.flush()
 
 
-def print_lines(events: Iterable[Event]) -> None:
+def print_lines(events: Iterable[Event], *, statuses: bool = False) -> None:
     """Print utterances and summaries for a person."""
     for event in events:
-        if not isinstance(event, Status) and (line := describe(event)):
-            typer.secho(line, bold=isinstance(event, Summary) and "NO_COLOR" not in os.environ)
+        if (statuses or not isinstance(event, Status)) and (line := describe(event)):
+            print(line, flush=True)

@@ -1,36 +1,64 @@
 """`emostream subscribe`."""
 
+import sys
 import threading
 from collections.abc import Generator
+from contextlib import ExitStack, suppress
 from typing import Annotated
 
 import typer
 
 import emostream
-from emostream.cli import options
-from emostream.cli.running import log, show_live, stopped_by_signal, wants_json
-from emostream.net.wire import DEFAULT_ADDRESS
-from emostream.recognition.events import Event
+from emostream.cli import options, running
+from emostream.net.addresses import DEFAULT_ADDRESS
+from emostream.recognition.events import TYPES, Event
 
 
 def subscribe(
-    address: Annotated[str, typer.Argument(help="The publisher's address.")] = DEFAULT_ADDRESS,
+    address: options.Address = DEFAULT_ADDRESS,
     stream: Annotated[str | None, typer.Option(help="Only this stream.", metavar="NAME")] = None,
+    types: Annotated[
+        list[str] | None,
+        typer.Option("--type", help="Only this type of event; may be repeated.", metavar="TYPE"),
+    ] = None,
     latest: Annotated[
         bool, typer.Option("--latest", help="When behind, skip to each stream's newest estimate.")
     ] = False,
+    osc: Annotated[
+        str | None, typer.Option(help="Also forward to this OSC address.", metavar="[HOST:]PORT")
+    ] = None,
+    key: options.Key = None,
+    server_key: options.ServerKey = None,
+    insecure: options.Insecure = False,
     json: options.Json = False,
 ) -> None:
     """Show a publisher's events, until Ctrl-C."""
-    stop = threading.Event()
+    if unknown := set(types or ()) - set(TYPES):
+        raise typer.BadParameter(
+            f"{min(unknown)}: not one of {', '.join(TYPES)}", param_hint="--type"
+        )
+    stop, keys = threading.Event(), options.keys(key, server_key=server_key)
+    if latest and sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # A pipe of the usual size would hold eight seconds of estimates.
+            fcntl.fcntl(sys.stdout, fcntl.F_SETPIPE_SZ, 4096)
 
     def received() -> Generator[Event]:
-        with emostream.subscribe(address, stream=stream, latest=latest) as subscription:
-            if not wants_json(json):
-                log.info("waiting for events from %s", address)
+        with ExitStack() as stack:
+            forwarder = osc and stack.enter_context(emostream.OscForwarder(osc, insecure=insecure))
+            subscription = emostream.subscribe(
+                address, stream=stream, types=types or TYPES, latest=latest, keys=keys
+            )
+            stack.enter_context(subscription)
+            if not running.wants_json(json):
+                running.log.info("waiting for events from %s", address)
             while not stop.is_set():
                 if event := subscription.receive(0.2):
-                    yield event
+                    yield forwarder.send(event) if forwarder else event
 
-    with stopped_by_signal(received(), stop) as events:
-        show_live(events, json)
+    with running.stopped_by_signal(received(), stop) as events:
+        if types and "estimate" not in types and not running.wants_json(json):
+            running.print_lines(events, statuses=True)
+        else:
+            running.show_live(events, json)

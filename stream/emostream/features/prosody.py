@@ -81,7 +81,7 @@ class ProsodyStage:
 
 
 @kernel
-def _pitch(correlations: Floats, loudest: Doubles) -> Floats:
+def _pitch(correlations: np.ndarray, loudest: Doubles) -> Floats:
     """Return voicing and F0: the best peak of the autocorrelation over the window's (Boersma).
 
     What lies 30 dB below the recent `loudest` power is background, and has no pitch.

@@ -38,7 +38,7 @@ class Subbands(msgspec.Struct, frozen=True):
     def edge_bins(self) -> Ints:
         """Return the first bin of each band, and the end of the last."""
         bins = np.ceil(np.array(self.edges_hz) / BIN_HZ).astype(np.int64)
-        return bins + (bins == FFT_SAMPLES // 2)
+        return np.asarray(bins + (bins == FFT_SAMPLES // 2))
 
     def columns(self) -> tuple[str, ...]:
         """Name the m × L amplitudes."""
@@ -64,7 +64,7 @@ def band_signals(transformed: np.ndarray, settings: Subbands) -> Floats:
     """Return (frames, m, 320): each band in the time domain. They add up to the windowed frame."""
     bins, edges = np.arange(transformed.shape[1]), settings.edge_bins()
     masks = (edges[:-1, None] <= bins) & (bins < edges[1:, None])
-    return np.fft.irfft(transformed[:, None] * masks)[..., :FRAME_SAMPLES]
+    return np.fft.irfft(transformed[:, None] * masks)[..., :FRAME_SAMPLES].astype(np.float32)
 
 
 def sinusoids(transformed: np.ndarray, settings: Subbands) -> Sinusoids:

@@ -3,6 +3,7 @@
 import secrets
 import threading
 import time
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import Self
 
 import msgspec
@@ -10,11 +11,17 @@ import zmq
 
 from emostream.errors import NetworkError
 from emostream.net import wire
+from emostream.net.addresses import DEFAULT_ADDRESS, endpoint
+from emostream.net.keys import Keys
+from emostream.net.sockets import bound
 from emostream.recognition.events import Event
 
 _LINGER_MS = 1_000
 _PATIENCE_MS = 30_000
 _POLL_MS = 100
+_QUEUED_EVENTS = 10_000
+"""For each subscriber: a second of 400 streams."""
+_TOPIC_BYTES = 1 << 16
 
 
 class Publisher:
@@ -22,38 +29,27 @@ class Publisher:
 
     A subscriber that falls behind loses events, and slows nobody. With `wait_for_subscriber`,
     nothing is sent before the first subscription, and nothing is dropped. An address that other
-    machines can reach needs `insecure`, since the events are not encrypted.
+    machines can reach needs `keys`, or `insecure`.
     """
 
     def __init__(
         self,
-        address: str = wire.DEFAULT_ADDRESS,
+        address: str = DEFAULT_ADDRESS,
         *,
         wait_for_subscriber: bool = False,
+        keys: Keys | None = None,
         insecure: bool = False,
     ) -> None:
-        self.address = wire.endpoint(address)
-        if not insecure and not wire.is_local(self.address):
-            raise NetworkError(
-                f"{address}: anyone on the network could read the events there;"
-                " use 127.0.0.1, or accept that with --insecure"
-            )
+        self.address, self.keys = endpoint(address), keys
         self.run = secrets.token_hex(8)
         self._awaits_subscriber = wait_for_subscriber
-        self._context = zmq.Context()
-        self._socket = self._context.socket(zmq.XPUB if wait_for_subscriber else zmq.PUB)
-        self._socket.ipv6 = "[" in self.address
-        self._socket.maxmsgsize = wire.MAX_MESSAGE_BYTES
-        self._socket.linger = _PATIENCE_MS if wait_for_subscriber else _LINGER_MS
+        self._resources = ExitStack()
+        kind = zmq.XPUB if wait_for_subscriber else zmq.PUB
+        settings = {"sndhwm": _QUEUED_EVENTS, "linger": _LINGER_MS, "maxmsgsize": _TOPIC_BYTES}
         if wait_for_subscriber:
-            self._socket.xpub_nodrop = True
-            self._socket.sndtimeo = _PATIENCE_MS
-        try:
-            self._socket.bind(self.address)
-        except zmq.ZMQError as error:
-            self.close()
-            reason = zmq.strerror(error.errno or 0)
-            raise NetworkError(f"{address}: {reason}; choose another with --publish") from None
+            settings |= {"xpub_nodrop": 1, "sndtimeo": _PATIENCE_MS, "linger": _PATIENCE_MS}
+        opened = bound(kind, self.address, "--publish", keys, insecure, settings)
+        self._socket = self._resources.enter_context(opened)
 
     def await_subscriber(self, stop: threading.Event | None = None) -> None:
         """With `wait_for_subscriber`, block until there has been one, or until `stop` is set."""
@@ -75,11 +71,18 @@ class Publisher:
 
     def close(self) -> None:
         """Deliver what is queued, within a bounded time, and free the address."""
-        self._socket.close()
-        self._context.term()
+        self._resources.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+Publish = str | Publisher | None
+
+
+def publishing(publish: Publish) -> AbstractContextManager[Publisher | None]:
+    """Open a publisher for an address. One that is open already stays so."""
+    return Publisher(publish) if isinstance(publish, str) else nullcontext(publish)

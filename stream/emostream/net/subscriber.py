@@ -1,84 +1,143 @@
 """Receiving events."""
 
 import logging
+import math
+import time
 from collections import deque
-from collections.abc import Collection
-from typing import Self, get_args
+from collections.abc import Collection, Iterable
+from contextlib import ExitStack
+from typing import Self
 
 import zmq
 
 from emostream.errors import NetworkError
 from emostream.net import wire
-from emostream.recognition.events import Estimate, Event
+from emostream.net.addresses import DEFAULT_ADDRESS, endpoint
+from emostream.net.keys import Keys
+from emostream.net.sockets import connected
+from emostream.net.watch import Watch
+from emostream.recognition.events import TYPES, Estimate, Event, Status
 
 log = logging.getLogger(__name__)
 
-TYPES: tuple[str, ...] = tuple(kind.type for kind in get_args(Event))
-_POLL_MS = 200  # Windows lets Ctrl-C through only between waits.
+_POLL_SECONDS = 0.2  # Windows lets Ctrl-C through only between waits.
+_ASYNC_SECONDS = 0.005  # Nor can its default event loop wait on a ZeroMQ socket.
 _MAX_DRAIN = 100_000
+_STALE_SECONDS = 1
 
 
 class Subscription:
-    """An iterator of events. It connects at once, and again whenever the publisher restarts."""
+    """Events, for `for` and `async for`. It connects at once, and again after a restart."""
 
     def __init__(
-        self, address: str, stream: str | None, types: Collection[str], *, latest: bool
+        self,
+        address: str,
+        stream: str | None,
+        types: Collection[str],
+        *,
+        latest: bool,
+        keys: Keys | None,
     ) -> None:
         if unknown := set(types) - set(TYPES):
             raise NetworkError(f"'{min(unknown)}' is not a type of event: {', '.join(TYPES)}")
-        self.address, self._latest = wire.endpoint(address), latest
+        self.address, self._latest = endpoint(address), latest
+        self._types = set(types)
         self._ready: deque[Event] = deque()
-        self._warned = False
-        self._socket: zmq.SyncSocket = zmq.SyncContext.instance().socket(zmq.SUB)
-        self._socket.ipv6 = "[" in self.address
-        self._socket.linger = 0
-        self._socket.maxmsgsize = wire.MAX_MESSAGE_BYTES
-        if (
-            latest
-        ):  # With a limit, a stalled reader's queue would keep the oldest and drop the newest.
-            self._socket.rcvhwm = _MAX_DRAIN
-        for kind in types:
+        self._watch, self._warned, self._usual_lag = Watch(), False, math.inf
+        # A full queue keeps the oldest and drops the newest, so `latest` needs a long one.
+        queued = _MAX_DRAIN if latest else 1000
+        settings = {"linger": 0, "maxmsgsize": wire.MAX_MESSAGE_BYTES, "rcvhwm": queued}
+        self._resources = ExitStack()
+        opened = connected(zmq.SUB, self.address, keys, settings)
+        self._socket = self._resources.enter_context(opened)
+        for kind in {*types, "status"}:  # The heartbeats tell whether the publisher lives.
             self._socket.subscribe(f"{kind}/" if stream is None else wire.topic(kind, stream))
-        try:
-            self._socket.connect(self.address)
-        except zmq.ZMQError as error:
-            self.close()
-            raise NetworkError(f"{address}: {zmq.strerror(error.errno or 0)}") from None
+
+    @property
+    def missed(self) -> int:
+        """How many messages are known to have been lost on the way."""
+        return self._watch.missed
 
     def receive(self, timeout_seconds: float) -> Event | None:
         """Return the next event, or None if none comes in time."""
-        if not self._ready and self._socket.poll(round(timeout_seconds * 1000)):
-            self._take()
-        if self._latest:
-            for _ in range(_MAX_DRAIN - len(self._ready)):
-                if not self._socket.poll(0):
-                    break
+        deadline = time.monotonic() + timeout_seconds
+        while True:
+            wait = min(max(deadline - time.monotonic(), 0), _POLL_SECONDS)
+            if not self._ready and not self._take():
+                if not self._socket.poll(math.ceil(wait * 1000)):
+                    self._report(self._watch.waited(wait))
                 self._take()
-            newest = {e.stream: e for e in self._ready if isinstance(e, Estimate)}
-            self._ready = deque(
-                e for e in self._ready if not isinstance(e, Estimate) or newest[e.stream] is e
-            )
-        return self._ready.popleft() if self._ready else None
+            if self._latest:
+                self._catch_up()
+            if self._ready or time.monotonic() >= deadline:
+                return self._ready.popleft() if self._ready else None
 
-    def _take(self) -> None:
-        if (event := wire.decode(self._socket.recv())) is not None:
-            self._ready.append(event)
+    def _take(self) -> bool:
+        try:
+            event = wire.decode(self._socket.recv(zmq.NOBLOCK))
+        except zmq.Again:
+            return False
+        if event is not None:
+            self._report(self._watch.heard(event))
+            if event.type in self._types:
+                self._ready.append(event)
         elif not self._warned:
             log.warning("%s: skipping messages that are not emostream events", self.address)
             self._warned = True
+        return True
+
+    def _report(self, notices: Iterable[Status]) -> None:
+        for notice in notices:
+            if "status" in self._types:
+                self._ready.append(notice)
+            else:
+                log.warning("%s: %s", self.address, notice.detail)
+
+    def _catch_up(self) -> None:
+        taken = sum(1 for _ in zip(range(_MAX_DRAIN), iter(self._take, False), strict=False))
+        if not taken and len(self._ready) > 1:
+            return
+        newest = {e.stream: e for e in self._ready if isinstance(e, Estimate)}
+        self._ready = deque(
+            e
+            for e in self._ready
+            if not isinstance(e, Estimate) or (newest[e.stream] is e and self._is_fresh(e))
+        )
+
+    def _is_fresh(self, estimate: Estimate) -> bool:
+        """Old estimates may still be on their way. The two machines' clocks need not agree."""
+        if estimate.captured_at is None:
+            return True
+        lag = time.time() - estimate.captured_at
+        self._usual_lag = min(lag, self._usual_lag + 0.01)
+        return lag - self._usual_lag < _STALE_SECONDS
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Event:
         while not self._socket.closed:
-            if (event := self.receive(_POLL_MS / 1000)) is not None:
+            if (event := self.receive(_POLL_SECONDS)) is not None:
                 return event
         raise StopIteration
 
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Event:
+        import asyncio
+
+        await asyncio.sleep(0)
+        while not self._socket.closed:
+            if (event := self.receive(0)) is not None:
+                return event
+            await asyncio.sleep(_ASYNC_SECONDS)
+            self._report(self._watch.waited(_ASYNC_SECONDS))
+        raise StopAsyncIteration
+
     def close(self) -> None:
         """Disconnect."""
-        self._socket.close()
+        self._resources.close()
 
     def __enter__(self) -> Self:
         return self
@@ -86,17 +145,25 @@ class Subscription:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self.close()
+
 
 def subscribe(
-    address: str = wire.DEFAULT_ADDRESS,
+    address: str = DEFAULT_ADDRESS,
     *,
     stream: str | None = None,
     types: Collection[str] = TYPES,
     latest: bool = False,
+    keys: Keys | None = None,
 ) -> Subscription:
     """Yield a publisher's events, of one `stream` or of all.
 
-    With `latest`, a reader that falls behind gets only the newest estimate of each stream, and
-    still every event of the other types.
+    Missed messages and a dead or restarted publisher come as statuses, or are logged if `types`
+    leaves those out. With `latest`, a reader that falls behind gets only the newest estimate of
+    each stream, and still every event of the other types.
     """
-    return Subscription(address, stream, types, latest=latest)
+    return Subscription(address, stream, types, latest=latest, keys=keys)

@@ -1,6 +1,6 @@
 """The four kinds of event. Times are seconds of audio since the stream began."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal, get_args
 
 import msgspec
 
@@ -17,6 +17,14 @@ StatusName = Literal[
     "clipping",
     "no_signal",
     "damaged",
+    "error",
+    "paused",
+    "resumed",
+    "refused",
+    "missed",
+    "publisher_lost",
+    "publisher_back",
+    "publisher_restarted",
 ]
 
 
@@ -34,7 +42,7 @@ class Estimate(_Event, frozen=True, tag="estimate"):
     t: float
     """The end of the newest audio that this used."""
     speech: bool
-    """Whether an utterance is open. A model that decides only at its end gives no more than that."""
+    """Whether an utterance is open. A model that decides only at its end says no more."""
     emotion: str | None
     confidence: float | None
     probabilities: Probabilities | None
@@ -105,3 +113,15 @@ class Status(_Event, frozen=True, tag="status"):
 
 
 Event = Estimate | Utterance | Summary | Status
+TYPES: tuple[str, ...] = tuple(kind.type for kind in get_args(Event))
+
+
+def schema() -> dict[str, Any]:
+    """Return the JSON Schema of an event."""
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return dialect | msgspec.json.schema(Event)
+
+
+def as_text(name: str) -> str:
+    """A file's name may hold bytes that are not text, which JSON cannot carry."""
+    return name.encode(errors="backslashreplace").decode()

@@ -25,7 +25,7 @@ SHIPPED = ("default", "open")
 SHIPPED_FOLDER = Path(emostream_models.__file__).parent
 MAX_MODEL_BYTES = 500_000_000
 
-_INPUTS = {
+_INPUTS: dict[str, list[tuple[str, ...]]] = {
     "speech": [("planes",)],
     "streaming": [("planes", "side"), ("mfcc",)],
     "utterance": [("vector",)],
@@ -41,7 +41,7 @@ class ModelInfo(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     format: int
     kind: str
-    """`streaming`, `utterance` for a model that decides only at the end, or the `speech` detector."""
+    """`streaming`, `utterance` for one that decides only at the end, or the `speech` detector."""
     labels: tuple[str, ...]
     features: dict[str, float]
     corpora: tuple[str, ...]
@@ -50,7 +50,7 @@ class ModelInfo(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     ordinary_logits: tuple[float, ...] = ()
     """What the model makes of ordinary speech, on average. A profile moves a voice towards it."""
     subbands: Subbands | None = None
-    """An `utterance` model takes the sub-band vector with these settings, or the phase-space one."""
+    """With these, an `utterance` model takes the sub-band vector; without, the phase-space one."""
 
 
 class _Versioned(msgspec.Struct):

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 
 from emostream.audio.files import StrPath
-from emostream.errors import MissingExtraError
+from emostream.errors import needs_extra
 from emostream.recognition.model import Model, load_model
 from emostream.recognition.profile import Profile
 
@@ -46,10 +46,8 @@ def load_parts(**options: Unpack[Options]) -> Parts:
     refine = options.get("refine")
     if not refine:
         return Parts(model, profile, None)
-    try:
+    with needs_extra("refine"):
         from emostream.recognition.refiner import Refiner
-    except ImportError as error:
-        raise MissingExtraError("refine", error) from error
     if not isinstance(refine, Refiner):
         refine = Refiner(model, None if refine is True else refine)
     refine.check(model)

@@ -12,7 +12,16 @@ from emostream.arrays import RATE, Floats
 from emostream.audio.intake import Intake, as_frames
 from emostream.compiled import announcing_compilation
 from emostream.features.steps import STEP_SAMPLES, StepStage
-from emostream.recognition.events import VERSION, Estimate, Event, Status, StatusName, Utterance
+from emostream.recognition.events import (
+    TYPES,
+    VERSION,
+    Estimate,
+    Event,
+    Status,
+    StatusName,
+    Utterance,
+    as_text,
+)
 from emostream.recognition.hearing import Heard, Hearing
 from emostream.recognition.model import Model
 from emostream.recognition.options import Options, load_parts
@@ -32,7 +41,7 @@ class Recognizer:
 
     Use it from one thread at a time. `stream` names the events. With `live`, the second pass runs
     beside the stream, and its revisions come with later calls. Times count from
-    `start_samples`. For the rest, see `Options`.
+    `start_samples`. Leaving out the `estimates` saves a little time. For the rest, see `Options`.
     """
 
     def __init__(
@@ -42,12 +51,12 @@ class Recognizer:
         stream: str = "audio",
         live: bool = False,
         start_samples: int = 0,
+        estimates: bool = True,
         **options: Unpack[Options],
     ) -> None:
         self._intake = Intake(sample_rate)
         self.sample_rate = int(sample_rate)
-        # A file's name may hold bytes that are not text, which JSON cannot carry.
-        self.stream = stream.encode(errors="backslashreplace").decode()
+        self.stream, self._gives_estimates = as_text(stream), estimates
         self._model, self._profile, refiner = load_parts(**options)
         self.labels = self._model.info.labels
         _warm_up(self._model)
@@ -56,9 +65,7 @@ class Recognizer:
         self._stable: StableEmotion | None = None
         self._tally = Tally(self._reader)
         self._revisions = Revisions(refiner, self._reader, live=live)
-        self._seq = {
-            kind: itertools.count() for kind in ("estimate", "utterance", "summary", "status")
-        }
+        self._seq = {kind: itertools.count() for kind in TYPES}
         self._ids = itertools.count()
         self._samples = self._summarised_samples = self._origin_samples = start_samples
 
@@ -121,7 +128,8 @@ class Recognizer:
     def _hear(self, samples: Floats, captured_at: float | None) -> Job[list[Event]]:
         events: list[Event] = []
         for stretch in (yield from self._tracker.push(samples)):
-            events += self._estimates(stretch, captured_at)
+            if self._gives_estimates:
+                events += self._estimates(stretch, captured_at)
             if stretch.heard:
                 events += self._finish(stretch.heard)
         return events

@@ -66,7 +66,7 @@ class Refiner:
     ) -> None:
         """`encoder` is a folder or a hub name. By default the head's own is fetched, once."""
         self._head = head or shipped_head(model)
-        source = str(encoder or self._head.encoder)
+        self.source = source = str(encoder or self._head.encoder)
         self._encoder = WhisperEncoder(source, self._head.layers)
         if self._encoder.digest != self._head.encoder_digest:
             raise ModelError(f"{source}: the second pass needs the weights of {self._head.encoder}")

@@ -7,6 +7,8 @@ ROUTINE = ("start", "end", "heartbeat")
 
 def printable(text: str) -> str:
     """Spell out control characters, so that a name or a label cannot drive the terminal."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 

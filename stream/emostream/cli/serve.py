@@ -1,0 +1,45 @@
+"""`emostream serve`."""
+
+import threading
+from typing import Annotated
+
+import typer
+
+import emostream
+from emostream.cli import options, running
+from emostream.net.addresses import DEFAULT_ADDRESS, DEFAULT_INGEST
+
+
+def serve(
+    ingest: Annotated[
+        str, typer.Option(help="Where to take audio.", metavar="ADDRESS")
+    ] = DEFAULT_INGEST,
+    publish: options.Publish = DEFAULT_ADDRESS,
+    max_streams: Annotated[int, typer.Option(help="Refuse more.", min=1, max=10_000)] = 250,
+    idle_seconds: Annotated[
+        float, typer.Option(help="End a stream that sends nothing for so long.", min=0.1)
+    ] = 10,
+    metrics: Annotated[
+        str | None, typer.Option(help="Serve Prometheus metrics here.", metavar="[HOST:]PORT")
+    ] = None,
+    key: options.Key = None,
+    allow: options.Allow = None,
+    insecure: options.Insecure = False,
+    model: options.Model = "default",
+) -> None:
+    """Recognise many live streams that arrive over ZeroMQ, until Ctrl-C."""
+    stop = threading.Event()
+    running.stop_on_signal(stop, lambda: False)
+    with emostream.Server(
+        ingest,
+        publish,
+        model=model,
+        max_streams=max_streams,
+        idle_seconds=idle_seconds,
+        metrics=metrics,
+        keys=options.keys(key, allow),
+        insecure=insecure,
+    ) as server:
+        running.stop_on_signal(stop)
+        running.log.info("taking audio at %s, and publishing on %s", ingest, publish)
+        server.run(stop)

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -7,15 +8,17 @@ from pathlib import Path
 import huggingface_hub
 import hypothesis
 import numpy as np
+import onnx
 import pytest
 import soundfile
 import zmq
 
+from bench.processes import COMMAND, free_address
 from bench.room import Room
-from emostream import Recognizer
+from emostream import Model, Recognizer
 from emostream.audio.files import read_mono
 from emostream.replaying import DEMO_RECORDING
-from tests.support import COMMAND, ROOT, free_address, require
+from tests.support import ROOT, require
 
 hypothesis.settings.register_profile(
     "quick", derandomize=True, max_examples=25, deadline=None, database=None
@@ -59,6 +62,40 @@ def encoder_folder():
     weights = huggingface_hub.try_to_load_from_cache("openai/whisper-small", "model.safetensors")
     require(isinstance(weights, str), "needs the encoder that a first --refine downloads")
     return Path(weights).parent
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Real Chromium, which can reach only this machine."""
+    from selenium import webdriver
+
+    driver = shutil.which("chromedriver")
+    require(driver, "needs Chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    for flag in (
+        "headless",
+        "no-sandbox",
+        "disable-gpu",
+        "disable-dev-shm-usage",
+        "disable-background-networking",
+        "host-resolver-rules=MAP other.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ):
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def hostile_model(tmp_path_factory):
+    """The default model, with labels that would be markup, escape codes or formulas."""
+    graph = onnx.load(Model().path)
+    (entry,) = graph.metadata_props
+    labels = [f'=<img src=x onerror="document.title={n}">\x1b[2J$^$' for n in range(8)]
+    entry.value = json.dumps(json.loads(entry.value) | {"labels": labels})
+    path = tmp_path_factory.mktemp("model") / "hostile.onnx"
+    onnx.save(graph, path)
+    return path
 
 
 @pytest.fixture

@@ -2,9 +2,7 @@
 
 import json
 import os
-import socket
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -12,10 +10,10 @@ import msgspec
 import numpy as np
 import pytest
 
-from emostream import Recognizer
+from bench.processes import COMMAND
+from emostream import Recognizer, Status
 
 ROOT = Path(__file__).parents[1]
-COMMAND = [sys.executable, "-m", "emostream"]
 
 
 def require(condition, reason):
@@ -24,10 +22,15 @@ def require(condition, reason):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
-def free_address():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+def heartbeat(stream, seq=0):
+    return Status(1, stream, seq, 0.0, "heartbeat", "")
+
+
+def join(publisher, subscription, stream):
+    """Publish until the subscription has arrived, and then drain it."""
+    wait_for(lambda: publisher.send(heartbeat(stream)) and subscription.receive(0.05))
+    while subscription.receive(0.1):
+        pass
 
 
 def run(*arguments, **options):
@@ -47,11 +50,11 @@ def assert_one_clear_line(result, *words, status=1):
         assert str(word) in message
 
 
-def wait_for(condition, seconds=20):
+def wait_for(condition, seconds=30, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 

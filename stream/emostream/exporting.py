@@ -61,8 +61,8 @@ def export(
             check_output(path, inputs)
             _write_table(batch, path, form, rows)
         elif batch.paths:
-            example = path.with_name(NAME + path.suffix)
-            raise OutputError(f"{path}: it holds only one recording; write '{example}' for each")
+            each = path.with_name(NAME + path.suffix)
+            raise OutputError(f"{path}: it holds one recording; use '{each}'")
 
 
 def _targets(paths: Sequence[str], pattern: Path, inputs: Sequence[str]) -> list[Path]:

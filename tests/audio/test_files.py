@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from emostream import EmostreamError, replay
+from emostream import EmostreamError, Raw, replay
 from emostream.audio.files import find_recordings, read_mono
 from emostream.audio.resample import resample
-from tests.support import assert_same, of_type
+from tests.support import assert_one_clear_line, assert_same, lines, of_type, run
 
 
 def encode(path, samples, rate, codec):
@@ -40,6 +40,11 @@ def assert_heard_alike(path, clean):
         ("a.flac", 96_000, "flac"),
         ("a.wav", 192_000, "pcm_s24le"),
         ("a.wav", 16_000, "pcm_mulaw"),
+        ("a.wav", 16_000, "pcm_alaw"),
+        ("a.wav", 32_000, "pcm_s32le"),
+        ("a.wav", 44_100, "pcm_f64le"),
+        ("a.wav", 44_100, "adpcm_ima_wav"),
+        ("a.opus", 48_000, "libopus"),
     ],
 )
 def test_other_formats_are_heard_like_a_clean_wav(tmp_path, speech, wav, name, rate, codec):
@@ -109,3 +114,79 @@ def test_a_folder_gives_its_recordings_in_order_and_nothing_else(tmp_path):
     assert find_recordings(tmp_path) == [
         str(tmp_path / n) for n in ("a.flac", "b.WAV", "deep/c.mp3")
     ]
+
+
+@pytest.mark.parametrize("subtype", ["PCM_U8", "GSM610", "MS_ADPCM", "ULAW"])
+def test_telephone_formats_are_decoded_as_libsndfile_decodes_them(tmp_path, speech, subtype):
+    soundfile.write(tmp_path / "a.wav", resample(speech, 16_000, 8000), 8000, subtype)
+    soundfile.write(tmp_path / "b.wav", *soundfile.read(tmp_path / "a.wav"))
+    assert_heard_alike(tmp_path / "a.wav", tmp_path / "b.wav")
+
+
+def write_video(path, samples=None):
+    with av.open(path, "w") as container:
+        video = container.add_stream("mpeg4", 5, width=32, height=32)
+        if samples is not None:
+            sound = container.add_stream("flac", 16_000, layout="mono")
+            frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+            frame.sample_rate, frame.pts = 16_000, 0
+            container.mux(sound.encode(frame) + sound.encode(None))
+        container.mux(video.encode(av.VideoFrame(32, 32, "yuv420p")) + video.encode(None))
+
+
+def test_a_video_gives_its_sound_and_one_without_is_an_error(tmp_path, speech, wav):
+    write_video(tmp_path / "a.mkv", speech)
+    assert_heard_alike(tmp_path / "a.mkv", wav)
+    write_video(tmp_path / "mute.mp4")
+    with pytest.raises(EmostreamError, match="no audio"):
+        summary_of(tmp_path / "mute.mp4")
+
+
+def test_tags_in_an_old_encoding_make_no_difference(wav, speech):
+    tagged = wav.with_name("tagged.wav")
+    with soundfile.SoundFile(tagged, "w", 16_000, 1) as file:
+        file.title = "XXXX"
+        file.write(speech)
+    tagged.write_bytes(tagged.read_bytes().replace(b"XXXX", b"Ger\xe4", 1))
+    assert summary_of(tagged).probabilities == summary_of(wav).probabilities
+
+
+def test_headerless_samples_need_their_format_and_then_equal_the_wav(wav):
+    raw = wav.with_name("call.raw")
+    raw.write_bytes(soundfile.read(wav, dtype="int16")[0].tobytes())
+    assert_one_clear_line(run("replay", raw), "call.raw", "--raw-format")
+    expected = summary_of(wav).probabilities
+    (found,) = replay(wav.parent, types=["summary"], raw=Raw("s16le", 16_000))
+    assert (found.source, found.probabilities) == (str(raw), expected)
+    flags = "--raw-format", "s16le", "--raw-rate", 16_000, "--summary"
+    (piped,) = lines(run("replay", "-", *flags, input=raw.read_bytes()).stdout)
+    assert_same(piped["probabilities"], expected)
+
+
+@pytest.mark.parametrize("size", [b"\xff\xff\xff\xff", b"\x00\x00\x00\x80"])
+def test_a_pipe_from_a_recorder_that_does_not_know_its_length_is_whole(wav, size):
+    data = bytearray(wav.read_bytes())
+    data[4:8] = data[40:44] = size
+    result = run("replay", "-", "--summary", input=bytes(data))
+    assert (lines(result.stdout)[0]["duration"], result.stderr) == (6, b"")
+
+
+def test_a_part_keeps_the_recordings_times(wav):
+    samples = soundfile.read(wav, dtype="int16")[0]
+    soundfile.write(wav.with_name("part.wav"), samples[16_000:72_000], 16_000)
+    ours, cut = list(replay(wav, start=1, end=4.5)), list(replay(wav.with_name("part.wav")))
+    times = [[e.t for e in of_type(events, "estimate")] for events in (ours, cut)]
+    assert times[0] == pytest.approx(np.add(times[1], 1))
+    assert_same(ours[-2].probabilities, cut[-2].probabilities)
+    with pytest.raises(EmostreamError, match=r"ends at 6\.0 s"):
+        list(replay(wav, start=7))
+
+
+def test_split_channels_are_each_heard_alone(wav, demo_speech):
+    sides = np.column_stack((demo_speech[:96_000], demo_speech[-96_000:]))
+    soundfile.write(wav, sides, 16_000)
+    both = list(replay(wav, types=["summary"], channels="split"))
+    assert [(s.stream, s.source) for s in both] == [(f"{wav}#{n}", str(wav)) for n in (1, 2)]
+    for summary, side in zip(both, sides.T, strict=True):
+        soundfile.write(wav, side, 16_000)
+        assert_same(summary.probabilities, summary_of(wav).probabilities)

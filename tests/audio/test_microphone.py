@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 import time
 
@@ -11,7 +12,7 @@ import soundfile
 from emostream import replay
 from emostream.audio.microphone import Device, choose_device
 from emostream.errors import DeviceError
-from tests.support import assert_one_clear_line, lines, of_type, require, run
+from tests.support import assert_one_clear_line, assert_same, lines, of_type, require, run, wait_for
 
 INPUTS = [
     Device(0, "USB Audio", "MME", 1, 44_100, False),
@@ -147,3 +148,68 @@ def test_without_portaudio_listen_names_the_package_and_replay_works(
     result = run("replay", "--realtime", "--publish", address, wav, env=without_portaudio)
     assert result.returncode == 0
     assert of_type(lines(result.stdout), "utterance")
+
+
+@pytest.mark.parametrize(("suffix", "number"), [("wav", signal.SIGKILL), ("flac", signal.SIGINT)])
+def test_what_listen_keeps_replays_to_the_same_events_even_after_a_kill(
+    room, start, address, subscriber, wav, suffix, number
+):
+    audio, log = wav.with_name(f"kept.{suffix}"), wav.with_name("kept.jsonl")
+    arguments = "listen", "--publish", address, "--record", audio, "-o", log
+    process = start(*arguments, env=room.env, stdout=subprocess.DEVNULL)
+    receive_until(subscriber, has_status("start"))
+    player = room.play(wav)
+    receive_until(subscriber, lambda event: event["type"] == "utterance")
+    receive_until(subscriber, lambda event: event["type"] == "estimate")
+    process.send_signal(number)
+    process.wait(20)
+    player.kill()
+    logged = lines(log.read_bytes())
+    # Lost audio is stored as silence, which a replay hears; up to then the two must agree.
+    lost = [e["t"] - e["lost_seconds"] for e in logged if e.get("status") == "lost_audio"]
+    live = [e for e in of_type(logged, "estimate") if e["t"] < min(lost, default=np.inf) - 0.1]
+    assert of_type(logged, "utterance")
+    assert soundfile.info(audio).duration >= of_type(logged, "estimate")[-1]["t"]
+    fields = "t", "speech", "probabilities", "level_db"
+    replayed = of_type(replay(audio), "estimate")[: len(live)]
+    assert_same(
+        [[e[k] for k in fields] for e in live], [[getattr(e, k) for k in fields] for e in replayed]
+    )
+    assert_one_clear_line(run(*arguments, env=room.env), "would be lost")
+    assert lines(log.read_bytes()) == logged
+
+
+def test_listen_stores_nothing_unless_asked(room, start, address, subscriber, tmp_path):
+    process = start("listen", "--publish", address, env=room.env, cwd=tmp_path)
+    receive_until(subscriber, has_status("heartbeat"))
+    process.terminate()
+    assert (process.wait(20), list(tmp_path.iterdir())) == (0, [])
+
+
+PAUSING = """
+import sys, emostream
+with emostream.listen(publish=sys.argv[1]) as listener:
+    with listener.paused():
+        next(listener)
+        input()
+    input()
+"""
+
+
+def test_a_paused_listener_hears_nothing_and_keeps_time(room, address, subscriber, wav):
+    command = [sys.executable, "-c", PAUSING, address]
+    with subprocess.Popen(command, env=room.env, stdin=subprocess.PIPE, bufsize=0) as process:
+        receive_until(subscriber, has_status("heartbeat"))
+        player = room.play(wav)
+        deaf = receive_until(subscriber, lambda event: event.get("t", 0) > 4.5)
+        player.kill()
+        process.stdin.write(b"\n")
+        deaf += receive_until(subscriber, has_status("resumed"))
+        player = room.play(wav)
+        heard = receive_until(subscriber, lambda event: event.get("speech"))
+        process.stdin.write(b"\n")
+        player.kill()
+        wait_for(lambda: process.poll() == 0)
+    assert {e["level_db"] for e in of_type(deaf, "estimate")} == {-120}
+    assert "no_signal" not in [e["status"] for e in of_type(deaf, "status")]
+    assert heard[-1]["t"] > 4.5

@@ -94,7 +94,10 @@ def test_the_demo_reaches_the_subscribe_command_at_the_recordings_pace(start, ad
     assert_same(received[-1]["probabilities"], expected.probabilities)
 
 
-@pytest.mark.parametrize(("name", "width", "rows"), [("mfcc", 41, 599), ("phase-space", 13, 749)])
+@pytest.mark.parametrize(
+    ("name", "width", "rows"),
+    [("mfcc", 41, 599), ("phase-space", 13, 749), ("subband", 33, 599), ("prosody", 10, 746)],
+)
 def test_features_are_the_same_in_csv_npz_and_python(wav, name, width, rows):
     expected = feature_table(wav, name)
     assert (next(iter(expected)), len(expected), len(expected["t"])) == ("t", width, rows)

@@ -8,30 +8,19 @@ import zmq
 from hypothesis import given
 from hypothesis import strategies as st
 
-from emostream import EmostreamError, Publisher, Status, replay, subscribe
+from emostream import EmostreamError, Publisher, replay, subscribe
 from emostream.net import wire
-from tests.support import of_type, recognise, wait_for
-
-
-def status(stream, seq=0):
-    return Status(1, stream, seq, 0.0, "heartbeat", "")
-
-
-def join(publisher, subscription, stream):
-    """Publish until the subscription has arrived, and then drain it."""
-    wait_for(lambda: publisher.send(status(stream)) and subscription.receive(0.05))
-    while subscription.receive(0.1):
-        pass
+from tests.support import heartbeat, join, of_type, recognise, wait_for
 
 
 @given(st.text())
 def test_any_stream_name_crosses_the_wire(name):
-    frame = wire.encode(status(name))
+    frame = wire.encode(heartbeat(name))
     topic, _, body = frame.partition(b" ")
     assert topic.isascii()
     assert topic.count(b"/") == 1
     assert json.loads(body)["stream"] == name
-    assert wire.decode(frame) == status(name)
+    assert wire.decode(frame) == heartbeat(name)
 
 
 @given(st.binary())
@@ -42,7 +31,7 @@ def test_a_foreign_frame_is_no_event(frame):
 def test_a_stream_filter_is_exact(address):
     with Publisher(address) as publisher, subscribe(address, stream="a b") as subscription:
         join(publisher, subscription, "a b")
-        sent = [publisher.send(status(name, 1)) for name in ("a", "a b c", "a%20b", "a b")]
+        sent = [publisher.send(heartbeat(name, 1)) for name in ("a", "a b c", "a%20b", "a b")]
         assert next(subscription) == sent[-1]
 
 
@@ -62,18 +51,18 @@ def test_a_restarted_publisher_is_found_again_as_a_new_run(address):
         for _ in range(2):
             with Publisher(address) as publisher:
                 join(publisher, subscription, "mic")
-                publisher.send(status("mic"))
+                publisher.send(heartbeat("mic"))
                 runs.append(next(subscription).run)
     assert len(set(runs) - {None}) == 2
 
 
 def test_a_stalled_subscriber_holds_nobody_up(address, subscriber):
     with Publisher(address) as publisher, subscribe(address, stream="last") as other:
-        wait_for(lambda: publisher.send(status("mic")) and subscriber.poll(50))
+        wait_for(lambda: publisher.send(heartbeat("mic")) and subscriber.poll(50))
         join(publisher, other, "last")
         for seq in range(100_000):
-            publisher.send(status("mic" * 50, seq))
-        assert (publisher.send(status("last")), subscriber.close()) == (next(other), None)
+            publisher.send(heartbeat("mic" * 50, seq))
+        assert (publisher.send(heartbeat("last")), subscriber.close()) == (next(other), None)
 
 
 def test_waiting_for_a_subscriber_delivers_every_event_to_a_late_slow_one(address, wav):

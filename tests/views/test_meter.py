@@ -6,8 +6,9 @@ import tempfile
 import msgspec
 import pytest
 
+from bench.processes import COMMAND
 from emostream import Publisher
-from tests.support import COMMAND, recognise, require, wait_for
+from tests.support import recognise, require, wait_for
 
 
 @pytest.fixture
@@ -45,3 +46,16 @@ def test_names_stay_text(terminal, address, speech):
     estimate = msgspec.structs.replace(recognise([speech])[50], stream=name)
     with Publisher(address) as publisher:
         wait_for(lambda: publisher.send(estimate) and "[red]a\\x1b[2J\\nb" in screen())
+
+
+def test_a_muted_microphone_and_a_dead_publisher_get_plain_hints(terminal, room, start, address):
+    process = start("listen", "--publish", address, env=room.env, stdout=subprocess.DEVNULL)
+    screen = terminal("subscribe", address)
+    wait_for(lambda: "is the microphone muted" in screen())
+    process.kill()
+    wait_for(lambda: "publisher has been silent" in screen())
+
+
+def test_long_work_shows_progress(terminal, wav):
+    screen = terminal("replay", *[wav] * 60, "-o", wav.with_suffix(".csv"))
+    wait_for(lambda: "of 60 recordings" in screen(), pause=0)

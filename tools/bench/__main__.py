@@ -2,23 +2,29 @@
 
 import argparse
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
 import emostream
-from bench import bounds, interfaces, live, peers
+from bench import bounds, fuzz, interfaces, live, peers, serving, soak
 from emostream.arrays import RATE, Floats
 from emostream.audio.files import find_recordings, read_mono
 from emostream.replaying import DEMO_RECORDING
 
 _SECONDS = 120
-_PARTS = {
+_PARTS: dict[str, Callable[[Path], None]] = {
     "peers": peers.report,
     "live": live.report,
     "interfaces": interfaces.report,
+    "large": interfaces.report_large,
+    "serve": serving.report,
     "bounds": bounds.report,
+    "fuzz": fuzz.report,
+    "soak": soak.report,
+    "soak-live": soak.report_live,
 }
 
 

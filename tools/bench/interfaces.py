@@ -1,29 +1,27 @@
 """Each interface, on small and large inputs."""
 
-import subprocess
-import sys
-import time
+import os
 from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import psutil
 import soundfile
 
 import emostream
+from bench.peers import best_seconds
+from bench.processes import measured
 from emostream.arrays import RATE, Floats
 from emostream.audio.resample import resample
 
-_CLIPS = 1000
+_CLIPS = 10_000
 _CLIP_SECONDS = 3
 
 
 def report(path: Path) -> None:
     """Print speeds in Python, and then of whole commands, start-up included."""
     samples, _ = soundfile.read(path, dtype="float32")
-    seconds = len(samples) / RATE
     stereo = resample(samples, RATE, 48_000).repeat(2).reshape(-1, 2)
     calls: dict[str, Callable[[], object]] = {
         f"`push`, blocks of {ms} ms": partial(_push, samples, RATE * ms // 1000)
@@ -33,35 +31,57 @@ def report(path: Path) -> None:
         other = path.with_name(f"stereo{suffix}")
         soundfile.write(other, stereo, 48_000)
         calls[f"`replay()`, 48 kHz stereo {suffix}"] = partial(_replay, other)
-    print("| Interface | Times real time | Peak memory |\n|---|---|---|")
-    for name, call in calls.items():
-        print(f"| {name} | {seconds / min(_timed(call) for _ in range(3)):.0f} | |")
+    print("| Interface | Times real time | Seconds | Peak memory |\n|---|---|---|---|")
+    for name, spent in best_seconds(calls, rounds=3).items():
+        print(f"| {name} | {len(samples) / RATE / spent:.0f} | | |")
 
-    hour, folder = path.with_name("hour.wav"), path.with_name("clips")
-    soundfile.write(hour, np.resize(samples, 3600 * RATE), RATE)
-    folder.mkdir()
-    for number, clip in enumerate(np.resize(samples, (_CLIPS, _CLIP_SECONDS * RATE))):
-        soundfile.write(folder / f"{number}.wav", clip, RATE)
+    hour = _repeated(samples, 1, path.with_name("hour.wav"))
     _command("`replay`, one hour", 3600, "replay", hour)
-    _command(
-        f"`replay --summary`, {_CLIPS} clips of 3 s",
-        _CLIPS * _CLIP_SECONDS,
-        "replay",
-        "--summary",
-        folder,
-    )
-    for feature_set in ("mfcc", "phase-space"):
+    _command("`replay -o .html`, one hour", 3600, "replay", hour, "-o", hour.with_suffix(".html"))
+    for feature_set in ("mfcc", "phase-space", "subband", "prosody"):
         for suffix in (".csv", ".npz"):
-            name = f"`features --set {feature_set}`, one hour to {suffix}"
-            _command(
-                name, 3600, "features", hour, "--set", feature_set, "-o", hour.with_suffix(suffix)
-            )
+            arguments = "features", hour, "--set", feature_set, "-o", hour.with_suffix(suffix)
+            _command(f"`features --set {feature_set}`, one hour to {suffix}", 3600, *arguments)
 
 
-def _timed(call: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    call()
-    return time.perf_counter() - began
+def report_large(path: Path) -> None:
+    """Print the speeds of one clip, of ten hours, and of ten thousand clips."""
+    samples, _ = soundfile.read(path, dtype="float32")
+    folder, distinct = path.with_name("clips"), len(samples) // (_CLIP_SECONDS * RATE)
+    for number in range(_CLIPS):
+        clip = folder / ("angry", "sad")[number % 2] / f"{number}.wav"
+        clip.parent.mkdir(parents=True, exist_ok=True)
+        if number < distinct:
+            soundfile.write(clip, np.array_split(samples, distinct)[number], RATE)
+        else:
+            os.link(next(folder.glob(f"*/{number % distinct}.wav")), clip)
+    print("| Interface | Times real time | Seconds | Peak memory |\n|---|---|---|---|")
+    _command("`replay`, one clip of 3 s", _CLIP_SECONDS, "replay", clip)
+    _command(
+        "`replay`, ten hours", 36_000, "replay", _repeated(samples, 10, path.with_name("ten.wav"))
+    )
+    seconds = _CLIPS * _CLIP_SECONDS
+    for jobs in "12":
+        arguments = "replay", "--summary", "--jobs", jobs, folder, "-o", folder / f"{jobs}.csv"
+        _command(f"`replay --summary --jobs {jobs} -o .csv`, {_CLIPS:,} clips", seconds, *arguments)
+    picture = folder / "confusion.png"
+    _command(
+        "`evaluate --jobs 2`, the same clips",
+        seconds,
+        "evaluate",
+        "--jobs",
+        "2",
+        folder,
+        "-o",
+        picture,
+    )
+
+
+def _repeated(samples: Floats, hours: int, path: Path) -> Path:
+    with soundfile.SoundFile(path, "w", RATE, 1) as file:
+        for _ in range(hours * 3600 * RATE // len(samples)):
+            file.write(samples)
+    return path
 
 
 def _push(samples: Floats, size: int) -> None:
@@ -75,16 +95,5 @@ def _replay(path: Path) -> None:
 
 
 def _command(name: str, seconds: float, *arguments: str | Path) -> None:
-    began, peak = time.perf_counter(), 0
-    with psutil.Popen(
-        [sys.executable, "-m", "emostream", *arguments], stdout=subprocess.DEVNULL
-    ) as process:
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.02)
-    if process.returncode:
-        raise RuntimeError(f"{name} failed")
-    print(
-        f"| {name} | {seconds / (time.perf_counter() - began):.0f} | {peak / 1e6:.0f} MB |",
-        flush=True,
-    )
+    spent, megabytes = measured(*arguments)
+    print(f"| {name} | {seconds / spent:.0f} | {spent:.1f} | {megabytes:.0f} MB |", flush=True)

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -11,20 +10,20 @@ import numpy as np
 import psutil
 import zmq
 
+from bench.processes import COMMAND, free_address
 from bench.room import Room
 
-_ADDRESS = "tcp://127.0.0.1:5599"
+_ADDRESS = free_address()
 _SETTLE_SECONDS = 2
 _SECONDS = 60
-_COMMAND = (sys.executable, "-m", "emostream")
 
 
 def report(path: Path) -> None:
     """Print the figures, while the recording plays into the microphone."""
     print("| Measure | Result |\n|---|---|")
     with tempfile.TemporaryDirectory() as folder, Room(folder) as room:
-        listen = [*_COMMAND, "listen", "--device", "pulse", "--publish", _ADDRESS]
-        for name, command in ("listen", listen), ("replay", [*_COMMAND, "replay", str(path)]):
+        listen = [*COMMAND, "listen", "--device", "pulse", "--publish", _ADDRESS]
+        for name, command in ("listen", listen), ("replay", [*COMMAND, "replay", str(path)]):
             waits = [_first_estimate_seconds(command, room) for _ in range(5)]
             print(f"| from starting `{name}` to its first estimate | {np.median(waits):.2f} s |")
         delays_ms, share = _follow(listen, room, path)

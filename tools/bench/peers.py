@@ -4,18 +4,19 @@ import cProfile
 import os
 import pstats
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 import opensmile
 import soundfile
 
 import emostream
 from emostream.cli.running import print_json
+from emostream.features.tables import FeatureSet
 
-_ROUNDS = 5
 _STAGES = {
     "decoding": ("files.py", "__iter__"),
     "order search": ("frft.py", "best_orders"),
@@ -30,27 +31,41 @@ def _replay(path: Path) -> None:
         print_json(emostream.replay(path), live=False)
 
 
+def best_seconds(calls: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
+    """Let the calls take turns, and return each one's best round."""
+    best = dict.fromkeys(calls, float("inf"))
+    for _ in range(rounds):
+        for name, call in calls.items():
+            began = time.perf_counter()
+            call()
+            best[name] = min(best[name], time.perf_counter() - began)
+    return best
+
+
 def report(path: Path) -> None:
-    """Print the speeds. The contenders take turns, and each keeps its best round."""
+    """Print the speeds, and their ratios to the peers'."""
     samples, rate = soundfile.read(path, dtype="float32")
     seconds = len(samples) / rate
-    contenders: dict[str, Callable[[], object]] = {"emostream replay": partial(_replay, path)}
+    contenders: dict[str, Callable[[], object]] = {
+        "`replay`, to JSON lines": partial(_replay, path)
+    }
     for name in ("eGeMAPSv02", "emobase"):
         smile = opensmile.Smile(
             opensmile.FeatureSet[name], opensmile.FeatureLevel.LowLevelDescriptors
         )
         contenders[f"openSMILE {name} descriptors"] = partial(smile.process_signal, samples, rate)
-    best = dict.fromkeys(contenders, float("inf"))
-    for _ in range(_ROUNDS):
-        for name, run in contenders.items():
-            began = time.perf_counter()
-            run()
-            best[name] = min(best[name], time.perf_counter() - began)
+    for feature_set in get_args(FeatureSet):
+        contenders[f"`feature_table`, {feature_set}"] = partial(
+            emostream.feature_table, path, feature_set
+        )
+    best = best_seconds(contenders)
 
-    ours = best["emostream replay"]
-    print("| Work | Times real time | emostream is faster by |\n|---|---|---|")
+    ours = next(iter(best.values()))
+    peers = [spent for name, spent in best.items() if name.startswith("openSMILE")]
+    print("| Work | Times real time | Against eGeMAPSv02 | Against emobase |\n|---|---|---|---|")
     for name, spent in best.items():
-        print(f"| {name} | {seconds / spent:.0f} | {spent / ours:.1f}x |")
+        ratios = " | ".join(f"{peer / spent:.2f}x" for peer in peers)
+        print(f"| {name} | {seconds / spent:.0f} | {ratios} |")
 
     with cProfile.Profile() as profile:
         _replay(path)

@@ -38,7 +38,7 @@ class Clip:
 
 @dataclass(frozen=True)
 class Corpora:
-    """docs/training.md describes the layout of `root`."""
+    """docs/rebuilding.md describes the layout of `root`."""
 
     root: Path
 

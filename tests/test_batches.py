@@ -38,7 +38,7 @@ def rows(path):
 
 
 def exported(folder, output, stop_after=None, **options):
-    """Return how many recordings were worked on, and the errors."""
+    """Return how far the work on recordings got, and the errors."""
     stop, errors, seen = threading.Event(), [], [0]
 
     def on_progress(done, _total):

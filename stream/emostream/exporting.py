@@ -168,6 +168,7 @@ def _write_table(batch: Batch, target: Path, form: JsonLines | Csv, rows: Rows |
                         raise _StoppedError
                     else:
                         _add(ledger, key, as_text(path), events, form, batch)
+                next(recordings, None)  # The last one counts as done only when it is left.
             ledger.finish()
     except OSError as error:
         raise OutputError(f"{target}: {error.strerror}") from None

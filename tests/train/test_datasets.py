@@ -85,7 +85,9 @@ def test_a_download_that_holds_a_clip_twice_gives_it_once(tmp_path):
     for name in "AudioMP3/1001_DFA_ANG_XX.mp3", "AudioWAV/1001_DFA_ANG_XX.wav":
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).touch()
-    assert load_clips(tmp_path) == [Clip(tmp_path / name, "crema-d", "crema-1001", "", "angry", "")]
+    assert load_clips(tmp_path) == [
+        Clip(tmp_path / name, "crema-d", "crema-d-1001", "", "angry", "")
+    ]
 
 
 @pytest.mark.parametrize("corpus", ["ravdess", "emodb", "crema-d", "nemo"])

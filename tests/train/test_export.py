@@ -33,7 +33,7 @@ def test_the_onnx_model_stepped_equals_the_torch_model(tmp_path, speech, name, b
     for first in range(0, side.shape[1], block_steps):
         end = first + block_steps
         block = planes[:, :, 2 * first : 2 * end], side[:, first:end]
-        part, state = model.run(block[: len(inputs)], state)
+        part = model.run(block[: len(inputs)], state)
         logits.append(part)
     assert np.ptp(expected, axis=0).min() > 0.02
     np.testing.assert_allclose(np.concatenate(logits), expected, atol=1e-4)

@@ -123,7 +123,7 @@ def test_the_exported_svm_equals_scikit_learns(tmp_path, count):
     machine = svm.fit(svm.Labelled(vectors[:150], truth[:150]))
     svm.export(machine, 2.0, info("utterance", count), tmp_path / "m.onnx")
     model = Model(tmp_path / "m.onnx")
-    logits = np.vstack([model.run((vector[None],), [])[0] for vector in vectors])
+    logits = np.vstack([model.run((vector[None],), model.fresh_state()) for vector in vectors])
     np.testing.assert_allclose(logits, svm.logits(machine, vectors) / 2, atol=1e-3)
     np.testing.assert_array_equal(logits.argmax(axis=1), machine.predict(vectors))
 
@@ -135,7 +135,7 @@ def test_the_exported_paper_lstm_stepped_equals_torchs(tmp_path, speech):
     model = Model(tmp_path / "m.onnx")
     state, ends = model.fresh_state(), range(4, len(frames) + 1, 4)
     for end, expected in zip(ends, network.logits([frames[:end] for end in ends]), strict=True):
-        logits, state = model.run((frames[None, end - 4 : end],), state)
+        logits = model.run((frames[None, end - 4 : end],), state)
         np.testing.assert_allclose(logits[0], expected, atol=1e-5)
 
 
@@ -143,7 +143,7 @@ def test_a_parent_comes_back_from_its_file_unchanged(speech):
     model, inputs = Model(), Levels().push(StepStage().push(speech))
     with torch.no_grad():
         logits = import_network(model)(*map(torch.from_numpy, inputs))[0][0].numpy()
-    np.testing.assert_allclose(logits, model.run(inputs, model.fresh_state())[0], atol=2e-3)
+    np.testing.assert_allclose(logits, model.run(inputs, model.fresh_state()), atol=2e-3)
 
 
 def test_edges_crowd_where_the_emotions_differ():

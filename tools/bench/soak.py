@@ -42,9 +42,7 @@ def report(path: Path) -> None:
     print(f"| growth of memory | {(sizes[1] - sizes[0]) / 1e6:.1f} MB |")
     print(f"| estimates whose time is not exact | {wrong_times} of {count:,} |")
     differing = sum(a.emotion != b.emotion for a, b in pairs)
-    print(
-        f"| emotions that differ, early and late | {differing} of {len(pairs)} |"
-    )
+    print(f"| emotions that differ, early and late | {differing} of {len(pairs)} |")
     print(f"| largest change of confidence between those | {gap:.5f} |")
 
 
@@ -76,6 +74,4 @@ def report_live(path: Path) -> None:
     print(f"| growth of memory after the first minute | {(sizes[-1] - sizes[5]) / 1e6:.1f} MB |")
     print(f"| messages missed by {len(sizes)} subscribers in turn | {missed} |")
     print(f"| audio reported lost | {lost:.2f} s |")
-    print(
-        f"| drift of `t` from the clock | {1000 * (offsets[-1] - offsets[0]):.0f} ms |"
-    )
+    print(f"| drift of `t` from the clock | {1000 * (offsets[-1] - offsets[0]):.0f} ms |")

@@ -20,38 +20,34 @@ SYNONYMS = {
 }
 """Other words for the shipped labels."""
 
-# By corpus: its file names, what its speakers are called, and its codes for the labels.
+# By corpus: its file names, and its codes for the labels.
 _CORPORA = {
     "ravdess": (
         r"03-01-0(?P<label>[1-8])-0[12]-0[12]-0[12]-(?P<speaker>\d\d)",
-        "ravdess",
         dict(zip("12345678", _RAVDESS, strict=True)),
     ),
     "emodb": (
         r"(?P<speaker>\d\d)[ab]\d\d(?P<label>[NLFTWAE])[a-z]",
-        "emodb",
         dict(zip("NLFTWAE", _EMODB, strict=True)),
     ),
     "crema-d": (
         r"(?P<speaker>1\d{3})_[A-Z]{3}_(?P<label>NEU|HAP|SAD|ANG|FEA|DIS)_[A-Z]{1,2}",
-        "crema",
         {label[:3].upper(): label for label in _CREMA},
     ),
     "nemo": (
         r"(?P<speaker>[A-Z]{2}\d)_(?P<label>neutral|anger|fear|happiness|sadness|surprised?)_\d+",
-        "nemo",
         SYNONYMS,
     ),
-    "digits": (r"(?P<label>\d)_(?P<speaker>[a-z]+)_\d+", "digits", {}),
+    "digits": (r"(?P<label>\d)_(?P<speaker>[a-z]+)_\d+", {}),
 }
 
 
 def named_clip(path: Path) -> Clip | None:
     """Return the clip that a file's name describes, if it is from one of the corpora."""
-    for corpus, (pattern, prefix, labels) in _CORPORA.items():
+    for corpus, (pattern, labels) in _CORPORA.items():
         if match := re.fullmatch(pattern, path.stem):
             label = labels.get(match["label"], match["label"])
-            return Clip(path, corpus, f"{prefix}-{match['speaker']}", "", label, "")
+            return Clip(path, corpus, f"{corpus}-{match['speaker']}", "", label, "")
     return None
 
 

@@ -72,7 +72,9 @@ class Recording:
             if self._live:
                 options |= {"analyzeduration": "1", "probesize": "4096"}
             else:
-                options["max_size"] = "131072"  # Each of a WAV's packets costs several calls.
+                # Each of a WAV's packets costs several calls, and searching them for another
+                # codec in disguise costs more than recognising them.
+                options |= {"max_size": "16384", "max_probe_packets": "1"}
             if raw:
                 options |= {"sample_rate": str(raw.sample_rate), "ch_layout": f"{raw.channels}c"}
             with warnings.catch_warnings(
@@ -84,7 +86,7 @@ class Recording:
             if not raw and self._container.format.name in get_args(RawFormat):
                 raise AudioError(f"its sample rate is not known; {_NEEDS_FORMAT}")
             if not self._container.streams.audio:
-                raise AudioError("there is no audio in it")
+                raise AudioError(f"there is no audio in it{_hint(source)}")
             self._track = self._container.streams.audio[0]
             decoder = self._track.codec_context
             if not decoder or not decoder.sample_rate or not decoder.layout.nb_channels:
@@ -183,6 +185,10 @@ class _Converter:
         return frame_samples(frame).reshape(frame.samples, -1)
 
 
+def _hint(source: StrPath) -> str:
+    return f"; {_NEEDS_FORMAT}" if _RAW_NAME.fullmatch(os.path.basename(source)) else ""
+
+
 @contextmanager
 def naming(source: StrPath) -> Iterator[None]:
     """Turn whatever goes wrong with a recording into an `AudioError` that names it."""
@@ -190,7 +196,7 @@ def naming(source: StrPath) -> Iterator[None]:
     try:
         yield
     except av.FFmpegError as error:
-        hint = f"; {_NEEDS_FORMAT}" if _RAW_NAME.fullmatch(os.path.basename(source)) else ""
+        hint = _hint(source)
         raise AudioError(
             f"{name}: not a recording that can be read ({error.strerror}){hint}"
         ) from None

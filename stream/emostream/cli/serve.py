@@ -1,6 +1,10 @@
 """`emostream serve`."""
 
+import gc
+import os
+import sys
 import threading
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -30,6 +34,10 @@ def serve(
     """Recognise many live streams that arrive over ZeroMQ, until Ctrl-C."""
     stop = threading.Event()
     running.stop_on_signal(stop, lambda: False)
+    if sys.platform == "linux":
+        # ZeroMQ's threads inherit this, and then no longer interrupt a batch for every message.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     with emostream.Server(
         ingest,
         publish,
@@ -40,6 +48,7 @@ def serve(
         keys=options.keys(key, allow),
         insecure=insecure,
     ) as server:
+        gc.freeze()  # A collection would stall every stream to look through the libraries.
         running.stop_on_signal(stop)
         running.log.info("taking audio at %s, and publishing on %s", ingest, publish)
         server.run(stop)

@@ -9,7 +9,8 @@ PRE_EMPHASIS = 0.97
 
 def emphasise(samples: Floats, strength: float = PRE_EMPHASIS) -> Floats:
     """Apply 1 - strength/z along the last axis. The first sample serves only as history."""
-    return samples[..., 1:] - np.float32(strength) * samples[..., :-1]
+    scaled = samples[..., :-1] * np.float32(strength)
+    return np.subtract(samples[..., 1:], scaled, out=scaled)
 
 
 class PreEmphasis:

@@ -13,6 +13,7 @@ from emostream.net.addresses import require_local
 from emostream.net.keys import Keys
 
 KEYS_OR_LOOPBACK = "127.0.0.1 or keys (`emostream keys`)"
+_DOMAIN = "emostream"
 
 
 class _AllowList:
@@ -42,7 +43,7 @@ def bound(
             from zmq.auth.thread import ThreadAuthenticator
 
             allowed, guard = keys.allowed() | {keys.own()[0]}, ThreadAuthenticator(context)
-            guard.configure_curve_callback(credentials_provider=_AllowList(allowed))
+            guard.configure_curve_callback(_DOMAIN, _AllowList(allowed))
             guard.start()
             stack.callback(guard.stop)
         made = stack.enter_context(_socket(context, kind, address, settings))
@@ -50,7 +51,7 @@ def bound(
             if keys:
                 made.curve_secretkey, made.curve_server = keys.own()[1], True
                 # Without a guard to ask, as while it stops, nobody gets in.
-                made.zap_domain = b"emostream"
+                made.zap_domain = _DOMAIN.encode()
             made.bind(address)
         except zmq.ZMQError as error:
             reason = zmq.strerror(error.errno or 0)

@@ -7,13 +7,14 @@ import numpy as np
 from emostream.arrays import HOP_SAMPLES, Floats
 from emostream.features.levels import Levels
 from emostream.features.mfcc import MfccStage
+from emostream.features.steps import STEP_SAMPLES
 from emostream.features.vectors import phase_space_vector, subband_vector
 from emostream.recognition.model import Model
 from emostream.recognition.together import Job
 
 
 class Heard(NamedTuple):
-    """A finished utterance: its steps, its final logits and its audio."""
+    """A finished utterance: its steps, its final logits and, if it was kept, its audio."""
 
     start: int
     end: int
@@ -29,17 +30,19 @@ def utterance_mfcc(*, fractional: bool = True) -> MfccStage:
 class Hearing:
     """The model's state, which begins afresh with each utterance."""
 
-    def __init__(self, model: Model, start: int) -> None:
+    def __init__(self, model: Model, start: int, keeps_audio: bool) -> None:
         self.start = self.end = start
         self._model, self._state = model, model.fresh_state()
         self._levels = Levels()
         self._mfcc = utterance_mfcc() if "mfcc" in model.inputs else None
         self._latest = np.zeros((1, len(model.info.labels)), np.float32)
-        self._audio: list[Floats] = []
+        self._audio = [np.empty((0, STEP_SAMPLES), np.float32)]
+        self._keeps_audio = keeps_audio or model.info.kind == "utterance"
 
     def extend(self, rows: Floats, audio: Floats) -> Job[Floats | None]:
         """Return the logits up to the old end and up to each new row, if the model streams."""
-        self._audio.append(audio)
+        if self._keeps_audio:
+            self._audio.append(audio.copy())
         self.end += len(rows)
         if self._model.info.kind == "utterance":
             return None
@@ -52,7 +55,7 @@ class Hearing:
             inputs = (np.ascontiguousarray(self._mfcc.push(audio.ravel())[None, :, 1:]),)
         new = self._latest[:0]
         if size := inputs[0].size:
-            new, self._state = yield self._model.run_together, size, (inputs, self._state)
+            new = yield self._model.run_together, size, (inputs, self._state)
         logits = np.concatenate((*[self._latest] * (1 + len(rows) - len(new)), new))
         self._latest = logits[-1:]
         return logits
@@ -63,5 +66,5 @@ class Hearing:
         if self._model.info.kind == "utterance":
             subbands = self._model.info.subbands
             vector = subband_vector(samples, subbands) if subbands else phase_space_vector(samples)
-            logits, _ = self._model.run((vector[None],), self._state)
+            logits = self._model.run((vector[None],), self._state)
         return Heard(self.start, self.end, logits[0], samples)

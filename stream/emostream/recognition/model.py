@@ -2,6 +2,8 @@
 
 import functools
 import hashlib
+import itertools
+import math
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -31,7 +33,8 @@ _INPUTS: dict[str, list[tuple[str, ...]]] = {
     "utterance": [("vector",)],
 }
 
-State = Sequence[Floats]
+State = Floats
+"""All of a stream's state tensors, end to end, so that a batch gathers them in one call."""
 Inputs = Sequence[Floats]
 Stored = TypeVar("Stored")
 
@@ -104,7 +107,15 @@ class Model:
         if self.inputs not in _INPUTS[self.info.kind] or not batched:
             raise ModelError(f"{source}: its inputs are not those of a {self.info.kind} model")
         self._feeds = (*self.inputs, *self._states)
-        self._batch_axes = [shapes[name].index("batch") for name in self._states]
+        self._shapes = [
+            [size if isinstance(size, int) else -1 for size in shape]
+            for shape in self._states.values()
+        ]
+        # Only axes of one come before the batch's, so each stream's numbers lie together.
+        if any(math.prod(shape[: shape.index(-1)]) != 1 for shape in self._shapes):
+            raise ModelError(f"{source}: its state is not laid out stream by stream")
+        ends = [0, *itertools.accumulate(abs(math.prod(shape)) for shape in self._shapes)]
+        self._places, self._state_size = list(map(slice, ends, ends[1:])), ends[-1]
         self._outputs = ["logits", *(NEXT_PREFIX + name for name in self._states)]
 
     def _read_info(self, kinds: Collection[str]) -> ModelInfo:
@@ -124,29 +135,27 @@ class Model:
 
     def fresh_state(self) -> State:
         """Return the state in which a stream or an utterance begins."""
-        return [
-            np.zeros([size if isinstance(size, int) else 1 for size in shape], np.float32)
-            for shape in self._states.values()
-        ]
+        return np.zeros(self._state_size, np.float32)
 
-    def run(self, inputs: Inputs, state: State) -> tuple[Floats, State]:
-        """Return logits (steps, labels), each for all the audio so far, and the next state."""
-        logits, *following = self._run((*inputs, *state))
-        return logits[:, 0], following
+    def run(self, inputs: Inputs, state: State) -> Floats:
+        """Return logits (steps, labels), each for all the audio so far, and update the state."""
+        return self.run_together([(inputs, state)])[0]
 
-    def run_together(self, calls: Sequence[tuple[Inputs, State]]) -> list[tuple[Floats, State]]:
+    def run_together(self, calls: Sequence[tuple[Inputs, State]]) -> list[Floats]:
         """Do several `run`s of equal length as one batch."""
-        if len(calls) == 1:
-            return [self.run(*calls[0])]
-        axes = [0] * len(self.inputs) + self._batch_axes
-        columns = zip(*((*inputs, *state) for inputs, state in calls), strict=True)
-        logits, *following = self._run(list(map(np.concatenate, columns, axes)))
-        # Copies, or one idle stream would keep its whole batch in memory.
-        states = (
-            map(np.ndarray.copy, np.moveaxis(batch, axis, 0).reshape(len(calls), *own.shape))
-            for batch, axis, own in zip(following, self._batch_axes, calls[0][1], strict=True)
+        given, own = zip(*calls, strict=True)
+        alone = len(calls) == 1
+        inputs = given[0] if alone else map(np.concatenate, zip(*given, strict=True))
+        states = own[0][None] if alone else np.array(own)
+        parts = zip(self._places, self._shapes, strict=True)
+        logits, *following = self._run(
+            (*inputs, *(states[:, place].reshape(shape) for place, shape in parts))
         )
-        return list(zip(logits.swapaxes(0, 1), zip(*states, strict=True), strict=True))
+        for place, part in zip(self._places, following, strict=True):
+            states[:, place] = part.reshape(len(calls), -1)
+        for state, new in () if alone else zip(own, states, strict=True):
+            state[:] = new
+        return list(logits.swapaxes(0, 1))
 
     def _run(self, values: Sequence[Floats]) -> list[Floats]:
         try:

@@ -61,7 +61,8 @@ class Recognizer:
         self.labels = self._model.info.labels
         _warm_up(self._model)
         self._reader = Reader(self.labels)
-        self._tracker = Tracker(self._model)
+        self._refines = refiner is not None
+        self._tracker = Tracker(self._model, self._refines)
         self._stable: StableEmotion | None = None
         self._tally = Tally(self._reader)
         self._revisions = Revisions(refiner, self._reader, live=live)
@@ -122,7 +123,7 @@ class Recognizer:
             events += self._finish(heard)
         self._samples += lost_samples
         self._origin_samples, self._stable = self._samples, None
-        self._intake, self._tracker = Intake(self.sample_rate), Tracker(self._model)
+        self._intake, self._tracker = Intake(self.sample_rate), Tracker(self._model, self._refines)
         return events
 
     def _hear(self, samples: Floats, captured_at: float | None) -> Job[list[Event]]:
@@ -192,8 +193,8 @@ def _warm_up(model: Model) -> None:
     """Load every kernel, or on the first run compile it, so that no audio has to wait for that."""
     with announcing_compilation():
         stereo = Intake(RATE).push(as_frames(np.zeros((STEP_SAMPLES, 2))))
-        run_alone(Tracker(model).push(stereo))
-        hearing, audio = Hearing(model, 0), np.tile(stereo, (3, 1))
+        run_alone(Tracker(model, False).push(stereo))
+        hearing, audio = Hearing(model, 0, False), np.tile(stereo, (3, 1))
         run_alone(hearing.extend(StepStage().push(audio.ravel()), audio))
         hearing.finish()
         Reader(model.info.labels).read(np.zeros((1, len(model.info.labels)), np.float32))

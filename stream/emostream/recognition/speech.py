@@ -45,7 +45,7 @@ class Detector:
     def push(self, rows: Floats) -> Job[list[float]]:
         """Take at least one feature row."""
         inputs = self._levels.push(rows)[:1]
-        logits, self._state = yield self._model.run_together, len(rows), (inputs, self._state)
+        logits = yield self._model.run_together, len(rows), (inputs, self._state)
         odds: list[float] = logits.ravel().tolist()
         return odds
 

@@ -35,8 +35,8 @@ class Stretch(NamedTuple):
 class Tracker:
     """The emotion network runs only on speech; in a pause its last answer stands."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, keeps_audio: bool) -> None:
+        self._model, self._keeps_audio = model, keeps_audio
         self._offset, self._features = OffsetRemover(), fresh_state()
         self._detector, self._segmenter = Detector(), Segmenter()
         self._open: Hearing | None = None
@@ -57,8 +57,9 @@ class Tracker:
         audio = self._offset.push(samples[:whole])
         rows = yield step_rows, whole, (self._features, audio)
         steps = audio.reshape(-1, STEP_SAMPLES)
-        self._rows = np.concatenate((self._rows[-_KEPT_STEPS:], rows))
-        self._audio = np.concatenate((self._audio[-_KEPT_STEPS:], steps))
+        unheard = self.steps - self._open.end if self._open else _KEPT_STEPS
+        self._rows = np.concatenate((self._rows[-unheard:], rows)) if unheard else rows
+        self._audio = np.concatenate((self._audio[-unheard:], steps)) if unheard else steps
         first, levels_db = self.steps, _levels_db(steps).tolist()
         self.steps += len(rows)
 
@@ -82,12 +83,13 @@ class Tracker:
 
     def _follow(self, spans: list[Span]) -> Job[tuple[Floats | None, Heard | None]]:
         last = spans[-1]
-        hearing = self._open or Hearing(self._model, last.start)
+        hearing = self._open or Hearing(self._model, last.start, self._keeps_audio)
         old_end, oldest = hearing.end, self.steps - len(self._rows)
         new = slice(old_end - oldest, last.end - oldest)
-        logits = yield from hearing.extend(self._rows[new], self._audio[new].copy())
+        logits = yield from hearing.extend(self._rows[new], self._audio[new])
         if logits is not None:
-            logits = logits.take([span.end - old_end for span in spans], axis=0)
+            places = [span.end - old_end for span in spans]
+            logits = logits[places[0], None] if len(places) == 1 else logits.take(places, axis=0)
         self._open = None if last.closed else hearing
         return logits, hearing.finish() if last.closed else None
 

@@ -1,52 +1,78 @@
+import os
+import re
+import shutil
 import subprocess
 import sys
-import venv
+import tempfile
 import zipfile
+from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT, lines, require
+from emostream import replay
+from tests.support import ROOT, assert_same, lines, of_type, require
+
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
 
 def call(*command, **options):
-    result = subprocess.run(list(map(str, command)), capture_output=True, check=False, **options)
+    result = subprocess.run(list(map(str, command)), check=False, **PIPES, **options)
     assert result.returncode == 0, result.stderr.decode()
     return result
 
 
 @pytest.fixture(scope="module")
-def elsewhere(tmp_path_factory):
-    """The programs of a new environment that has the wheel and its dependencies."""
-    folder = tmp_path_factory.mktemp("install")
+def clone():
+    """A fresh clone after the README's first command, and what that printed."""
+    require((ROOT / ".git").exists() and shutil.which("make"), "needs a git clone, and make")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        call("git", "clone", ROOT, f"{folder}/clone")
+        command = re.search(r"```sh\n([^#\n]*)", (ROOT / "README.md").read_text())[1]
+        yield Path(folder, "clone"), call(*command.split(), cwd=f"{folder}/clone")
+
+
+def test_the_readmes_first_command_sets_up_and_runs_the_demo_without_torch(clone):
+    folder, result = clone
+    assert b"compiling" in result.stderr
+    assert len(of_type(lines(result.stdout), "utterance")) > 2
+    assert b"torch" not in call(folder / ".venv/bin/pip", "list").stdout
+    for arguments, extra in (["demo", "--refine"], "refine"), (["dashboard"], "dashboard"):
+        refused = subprocess.run([folder / ".venv/bin/emostream", *arguments], check=False, **PIPES)
+        assert (refused.returncode, f"'{extra}' extra" in refused.stderr.decode()) == (1, True)
+
+
+def test_the_readmes_python_example_runs(clone, wav):
+    code = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    shutil.copy(wav, wav.with_name("call.mp3"))
+    printed = call(clone[0] / ".venv/bin/python", "-c", code, cwd=wav.parent).stdout.decode()
+    assert of_type(replay(wav), "utterance")[0].emotion in printed
+
+
+def test_after_an_install_from_a_git_url_two_first_runs_at_once_agree(clone, wav):
+    programs = clone[0] / ".venv/bin"
+    call(programs / "pip", "install", "--force-reinstall", "--no-deps", f"git+{clone[0].as_uri()}")
+    command = [programs / "emostream", "replay", "--summary", wav]
+    both = [subprocess.Popen(command, cwd=wav.parent, **PIPES) for _ in range(2)]
+    outputs = [process.communicate()[0] for process in both]
+    third = call(*command, cwd=wav.parent)
+    assert (outputs, third.stderr) == ([third.stdout] * 2, b"")
+    assert lines(third.stdout)[0]["emotion"]
+
+
+def test_the_wheel_runs_where_nothing_is_writable_and_on_any_processor(clone, wav):
+    folder, programs = clone[0].parent, clone[0] / ".venv/bin"
     call(sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT)
     (wheel,) = folder.glob("*.whl")
-    packages = {
-        name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist() if "-info" not in name
-    }
-    assert packages == {"emostream", "emostream_models", "emostream_train"}
-    venv.create(folder / "env", with_pip=True)
-    programs = folder / "env" / ("Scripts" if sys.platform == "win32" else "bin")
-    call(programs / "pip", "install", "--no-compile", wheel)
-    return programs
-
-
-def test_the_wheel_replays_a_file_without_torch_and_compiles_once(elsewhere, wav):
-    first, second = (
-        call(elsewhere / "emostream", "replay", "--summary", wav, cwd=wav.parent) for _ in "12"
+    tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist() if "-info" not in name}
+    assert tops == {"emostream", "emostream_models", "emostream_train"}
+    call(programs / "pip", "install", "--force-reinstall", "--no-deps", wheel)
+    recording = shutil.copy(wav, folder)
+    call("chmod", "-R", "a+rX,a-w", folder)
+    env = {"HOME": str(folder), "NUMBA_CPU_NAME": "generic"}
+    user = "nobody" if os.getuid() == 0 else None
+    result = call(
+        programs / "emostream", "replay", "--summary", recording, env=env, user=user, cwd=folder
     )
-    assert lines(first.stdout)[0]["emotion"]
-    assert b"compiling" in first.stderr
-    assert (second.stdout, second.stderr) == (first.stdout, b"")
-    assert b"torch" not in call(elsewhere / "pip", "list").stdout
-    refused = subprocess.run(
-        [elsewhere / "emostream", "replay", "--refine", wav], capture_output=True, check=False
-    )
-    assert (refused.returncode, b"'refine' extra" in refused.stderr) == (1, True)
-
-
-def test_an_install_from_a_git_url_replays_a_file(elsewhere, wav):
-    require((ROOT / ".git").exists(), "needs a git clone")
-    call(elsewhere / "pip", "install", "--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}")
-    assert lines(call(elsewhere / "emostream", "replay", "--summary", wav, cwd=wav.parent).stdout)[
-        0
-    ]["emotion"]
+    expected = next(replay(wav, types=["summary"])).probabilities
+    assert_same(lines(result.stdout)[0]["probabilities"], expected, 0.02)

@@ -66,7 +66,7 @@ def export(
 
 
 def _targets(paths: Sequence[str], pattern: Path, inputs: Sequence[str]) -> list[Path]:
-    """A recording's name keeps its subfolders, and its suffix where another differs only in that."""
+    """A name keeps its subfolders, and its suffix where another differs only in that."""
     whole = [Path(os.path.abspath("stdin" if path == "-" else path)) for path in paths]
     root = os.path.commonpath([path.parent for path in whole]) if whole else ""
     names = [path.relative_to(root) for path in whole]

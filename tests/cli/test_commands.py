@@ -7,6 +7,7 @@ import time
 
 import numpy as np
 import pytest
+import soundfile
 
 from emostream import Publisher, feature_table, replay
 from emostream.replaying import DEMO_RECORDING
@@ -111,6 +112,13 @@ def test_features_are_the_same_in_csv_npz_and_python(wav, name, width, rows):
         assert list(written) == list(expected)
         for column, values in expected.items():
             np.testing.assert_allclose(written[column], values, rtol=1e-6, atol=1e-14)
+
+
+def test_a_long_npz_has_its_rows_in_order(wav, demo_speech):
+    soundfile.write(wav, np.tile(demo_speech, 4), 16_000)
+    run("features", wav, "-o", wav.with_suffix(".npz"))
+    with np.load(wav.with_suffix(".npz")) as written:
+        np.testing.assert_equal(dict(written), feature_table(wav))
 
 
 def test_an_output_never_replaces_an_input_or_a_finished_file(wav):

@@ -81,18 +81,27 @@ class Dashboard:
     async def _events(self, request: web.Request) -> web.StreamResponse:
         response = web.StreamResponse(headers=_HEADERS | {"Content-Type": "text/event-stream"})
         await response.prepare(request)
+        shown = None
         with suppress(ConnectionError):
             while not self._closing.is_set():
-                picture = msgspec.json.encode(self._picture(request.query.get("stream")))
+                shown = self._board.streams.get(request.query.get("stream", "")) or self._pick(
+                    shown
+                )
+                picture = msgspec.json.encode(self._picture(shown))
                 await response.write(b"retry: 500\ndata: " + picture + b"\n\n")
                 await asyncio.sleep(_FRAME_SECONDS)
         return response
 
-    def _picture(self, chosen: str | None) -> dict[str, Any]:
-        now, everyone = time.monotonic(), list(self._board.streams.values())
-        live = [s for s in everyone if not s.ended and now - s.heard_at < _STALE_SECONDS]
-        newest = max(everyone, key=lambda stream: stream.heard_at, default=None)
-        shown = self._board.streams.get(chosen or "") or next(iter(live), newest)
+    def _pick(self, last: Followed | None) -> Followed | None:
+        """Stay with a stream until it falls silent while another speaks."""
+        now, everyone = time.monotonic(), self._board.streams.values()
+        last = self._board.streams.get(last.name) if last else None
+        candidates = [last, *everyone] if last else list(everyone)
+        live = (s for s in candidates if not s.ended and now - s.heard_at < _STALE_SECONDS)
+        return next(live, last) or max(everyone, key=lambda s: s.heard_at, default=None)
+
+    def _picture(self, shown: Followed | None) -> dict[str, Any]:
+        now, everyone = time.monotonic(), self._board.streams.values()
         recent = (s for s in everyone if now - s.heard_at < _FORGET_SECONDS or s is shown)
         return {
             "publisher": self._subscription.address,

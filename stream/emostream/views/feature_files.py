@@ -1,7 +1,10 @@
 """Feature tables as CSV or NumPy files."""
 
+import itertools
+import tempfile
 from pathlib import Path
 from typing import BinaryIO
+from zipfile import ZipFile
 
 import msgspec
 import numpy as np
@@ -11,6 +14,7 @@ from emostream.features.tables import Table
 from emostream.outputs import replacing
 
 _DIGITS = 7
+_BATCH_BLOCKS = 16
 
 
 def write_table(table: Table, path: Path) -> None:
@@ -37,9 +41,19 @@ def write_csv(table: Table, file: BinaryIO) -> None:
 
 
 def _write_npz(table: Table, file: BinaryIO) -> None:
-    times, values = [], []
-    for rows in table.blocks:
-        times.append(rows[:, 0].copy())
-        values.append(rows[:, 1:].T.astype(np.float32))
-    columns = dict(zip(table.columns[1:], np.hstack(values), strict=True))
-    np.savez(file, allow_pickle=False, t=np.hstack(times), **columns)
+    """The file holds one column after another, so the rows wait on disk, in transposed batches."""
+    counts: list[int] = []
+    with tempfile.TemporaryFile(dir=Path(file.name).parent) as spool, ZipFile(file, "w") as archive:
+        while blocks := list(itertools.islice(table.blocks, _BATCH_BLOCKS)):
+            rows = np.concatenate(blocks)
+            spool.write(rows.T.tobytes())
+            counts.append(len(rows))
+        for number, name in enumerate(table.columns):
+            kind, first = "<f4" if number else "<f8", 0
+            header = {"descr": kind, "fortran_order": False, "shape": (sum(counts),)}
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array_header_1_0(member, header)
+                for count in counts:
+                    spool.seek(8 * (first * len(table.columns) + number * count))
+                    member.write(np.frombuffer(spool.read(8 * count)).astype(kind).tobytes())
+                    first += count

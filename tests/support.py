@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import time
 from pathlib import Path
@@ -36,6 +37,14 @@ def join(publisher, subscription, stream):
 def run(*arguments, **options):
     command = [*COMMAND, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, timeout=180, check=False, **options)
+
+
+def small_disk(size, env=os.environ):
+    """Options for a process whose files cannot grow past a size. It would cut bytecode short."""
+    return {
+        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        "env": env | {"PYTHONDONTWRITEBYTECODE": "1"},
+    }
 
 
 def lines(output):

@@ -1,6 +1,5 @@
 import csv
 import os
-import resource
 import shutil
 import signal
 import threading
@@ -11,7 +10,7 @@ import pytest
 import soundfile
 
 from emostream import export, replay
-from tests.support import assert_one_clear_line, assert_same, lines, run, wait_for
+from tests.support import assert_one_clear_line, assert_same, lines, run, small_disk, wait_for
 
 
 @pytest.fixture
@@ -111,11 +110,8 @@ def test_a_killed_batch_has_saved_its_rows_and_leaves_no_worker(start, many, num
 def test_a_full_disk_gets_one_line_and_the_table_can_go_on(many):
     table = many.with_name("many.jsonl")
 
-    def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
-
     arguments = "replay", many, "--summary", "-o", table
-    assert_one_clear_line(run(*arguments, preexec_fn=small_disk), "many.jsonl", "too large")
+    assert_one_clear_line(run(*arguments, **small_disk(9000)), "many.jsonl", "too large")
     assert 5 < len(lines(table.read_bytes())) < 150
     assert b"done already" in run(*arguments).stderr
     assert len(lines(table.read_bytes())) == 150

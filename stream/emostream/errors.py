@@ -1,6 +1,6 @@
 """The exceptions that emostream raises. Each message says what is wrong and what to do."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
@@ -46,3 +46,14 @@ def needs_extra(extra: str) -> Iterator[None]:
             f"this needs the '{extra}' extra ({error.name} is not installed): "
             f'run pip install ".[{extra}]" in the emostream folder'
         ) from error
+
+
+@contextmanager
+def reported_to(on_error: Callable[[AudioError], None] | None) -> Iterator[None]:
+    """Hand over a recording's error instead of raising it, so that a batch goes on."""
+    try:
+        yield
+    except AudioError as error:
+        if on_error is None:
+            raise
+        on_error(error)

@@ -3,12 +3,12 @@
 import os
 import threading
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Literal, Unpack
 
 from emostream.audio.files import STANDARD_INPUT, Raw, StrPath, find_recordings
-from emostream.errors import AudioError
+from emostream.errors import AudioError, reported_to
 from emostream.net.publisher import Publish, publishing
 from emostream.recognition.events import TYPES, Event
 from emostream.recognition.options import Options, load_parts
@@ -81,15 +81,9 @@ class Batch:
             with self.reporting():
                 self.paths += find_recordings(source, raw=bool(self.work.raw))
 
-    @contextmanager
-    def reporting(self) -> Iterator[None]:
+    def reporting(self) -> AbstractContextManager[None]:
         """Pass an `AudioError` to `on_error`, if there is one."""
-        try:
-            yield
-        except AudioError as error:
-            if not (on_error := self._options.get("on_error")):
-                raise
-            on_error(error)
+        return reported_to(self._options.get("on_error"))
 
     def run(self, paths: Sequence[str]) -> Generator[Iterator[Event]]:
         """Yield each recording's events in turn. Reading them may raise `AudioError`."""

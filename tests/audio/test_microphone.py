@@ -12,7 +12,16 @@ import soundfile
 from emostream import replay
 from emostream.audio.microphone import Device, choose_device
 from emostream.errors import DeviceError
-from tests.support import assert_one_clear_line, assert_same, lines, of_type, require, run, wait_for
+from tests.support import (
+    assert_one_clear_line,
+    assert_same,
+    lines,
+    of_type,
+    require,
+    run,
+    small_disk,
+    wait_for,
+)
 
 INPUTS = [
     Device(0, "USB Audio", "MME", 1, 44_100, False),
@@ -177,6 +186,17 @@ def test_what_listen_keeps_replays_to_the_same_events_even_after_a_kill(
     )
     assert_one_clear_line(run(*arguments, env=room.env), "would be lost")
     assert lines(log.read_bytes()) == logged
+
+
+@pytest.mark.parametrize("kept", [("--record", "a.wav"), ("--record", "a.flac"), ("-o", "a.jsonl")])
+def test_a_full_disk_ends_listen_with_one_line(room, start, address, wav, kept):
+    options = {"cwd": wav.parent, **small_disk(3000, room.env)}
+    process, player = start("listen", "--publish", address, *kept, **options), room.play(wav)
+    message = process.communicate(timeout=60)[1].decode()
+    player.kill()
+    # PulseAudio's library has its own complaint about the limit.
+    (ours,) = (line for line in message.splitlines() if "ftruncate" not in line)
+    assert (process.returncode, kept[1] in ours) == (1, True)
 
 
 def test_listen_stores_nothing_unless_asked(room, start, address, subscriber, tmp_path):

@@ -22,7 +22,7 @@ _SPLITS = {"": "", "train": "train", "test": "test"} | dict.fromkeys(
 
 def tidy(text: str) -> str:
     """Return a label or a name without the differences that people do not see or mean."""
-    return " ".join(unicodedata.normalize("NFC", text).lower().split())
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split())
 
 
 def read_table(table: Path) -> list[Clip]:
@@ -36,7 +36,8 @@ def read_table(table: Path) -> list[Clip]:
         if split is None:
             raise DataError(f"{table}, line {line}: the split must be train, dev or test")
         path = _locate(row["path"], table.parent, listing)
-        clips.append(Clip(path, "", tidy(row["speaker"]), "", tidy(row["emotion"]), split))
+        label = tidy(row["emotion"]).rstrip(".") or row["emotion"]
+        clips.append(Clip(path, "", tidy(row["speaker"]), "", label, split))
     return clips
 
 

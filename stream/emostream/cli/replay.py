@@ -1,5 +1,6 @@
 """`emostream replay`."""
 
+import itertools
 import sys
 import threading
 from collections.abc import Iterable, Iterator
@@ -77,14 +78,10 @@ def replay(
         raise typer.BadParameter("--summary means a row per file", param_hint="--rows")
     if not 0 <= (start or 0) < (float("inf") if end is None else end):
         raise typer.BadParameter("the start must be 0 or more, and the end must come after it")
-    rows, stop, failures = "file" if summary else rows, threading.Event(), list[Exception]()
+    rows, stop, failures = "file" if summary else rows, threading.Event(), running.Failures()
     stopped_status, as_json = 0 if realtime else running.INTERRUPTED, running.wants_json(json)
-    begun: list[object] = [True] if jobs > 1 or cluster or realtime else []
+    begun: list[object] = [True] if jobs > 1 or cluster or output else []
     running.stop_on_signal(stop, lambda: bool(begun), stopped_status)
-
-    def report(error: Exception) -> None:
-        running.log.error("%s", error)
-        failures.append(error)
 
     chosen: ReplayOptions = {
         "model": model,
@@ -99,7 +96,7 @@ def replay(
         "insecure": insecure,
         "realtime": realtime,
         "stop": stop,
-        "on_error": report,
+        "on_error": failures.report,
     }
     with ExitStack() as stack:
         if publish or realtime or wait_for_subscriber:
@@ -128,7 +125,9 @@ def replay(
             shown = {"summary" if rows == "file" else rows} if rows else set(TYPES)
             shown -= set() if as_json or realtime else {"estimate"}
             replayed = emostream.replay(*sources, types=shown | {"status"}, **chosen)
-            events = _shown(stack.enter_context(closing(replayed)), shown)
+            first = list(itertools.islice(stack.enter_context(closing(replayed)), 1))
+            begun[:] = [True]
+            events = _shown(itertools.chain(first, replayed), shown)
             if realtime and not rows:
                 running.show_live(events, json)
             elif as_json:

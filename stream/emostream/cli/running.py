@@ -32,6 +32,15 @@ class _OneLine(logging.Handler):
         print(f"emostream: {printable(record.getMessage())}", file=sys.stderr, flush=True)
 
 
+class Failures(list[Exception]):
+    """Says what went wrong with each file of a batch."""
+
+    def report(self, error: Exception) -> None:
+        """Take one file's error."""
+        log.error("%s", error)
+        self.append(error)
+
+
 def run_app(app: typer.Typer, name: str) -> None:
     """Run a command. An expected failure is one line on standard error."""
     for package in ("emostream", "emostream_train"):

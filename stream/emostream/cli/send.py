@@ -30,6 +30,7 @@ def send(
 ) -> None:
     """Send a microphone, or recordings at their own pace, to a server."""
     stop, keys = threading.Event(), options.keys(key, server_key=server_key)
+    failures = running.Failures()
     running.stop_on_signal(stop)
     emostream.send(
         *sources or [],
@@ -39,4 +40,7 @@ def send(
         keys=keys,
         insecure=insecure,
         stop=stop,
+        on_error=failures.report,
     )
+    if failures:
+        raise typer.Exit(running.FAILED)

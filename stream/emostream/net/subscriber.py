@@ -63,14 +63,21 @@ class Subscription:
         deadline = time.monotonic() + timeout_seconds
         while True:
             wait = min(max(deadline - time.monotonic(), 0), _POLL_SECONDS)
-            if not self._ready and not self._take():
+            if not self._fill() and wait:
                 if not self._socket.poll(math.ceil(wait * 1000)):
                     self._report(self._watch.waited(wait))
-                self._take()
+                self._fill()
             if self._latest:
                 self._catch_up()
             if self._ready or time.monotonic() >= deadline:
                 return self._ready.popleft() if self._ready else None
+
+    def _fill(self) -> bool:
+        """Read past what is filtered out, and return whether an event is ready."""
+        for _ in range(_MAX_DRAIN):
+            if self._ready or not self._take():
+                break
+        return bool(self._ready)
 
     def _take(self) -> bool:
         try:

@@ -10,7 +10,8 @@ PRE_EMPHASIS = 0.97
 def emphasise(samples: Floats, strength: float = PRE_EMPHASIS) -> Floats:
     """Apply 1 - strength/z along the last axis. The first sample serves only as history."""
     scaled = samples[..., :-1] * np.float32(strength)
-    return np.subtract(samples[..., 1:], scaled, out=scaled)
+    np.subtract(samples[..., 1:], scaled, out=scaled)
+    return scaled
 
 
 class PreEmphasis:

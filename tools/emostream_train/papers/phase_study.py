@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
-from emostream.arrays import Floats
+from emostream.arrays import RATE, Floats
+from emostream.audio.resample import resample
 from emostream.features import phase_space, vectors
 from emostream_train import augment
 from emostream_train.cache import Arrays
@@ -33,6 +34,7 @@ _FUSIONS = (
 )
 _WORD_SETS = ((), ("attributes",), ("contours",), ("attributes", "contours"))
 _WORD_PARTS = 5
+_WORD_RATE = 8000
 _SNRS_DB = (15, 20, 25, None)
 
 
@@ -118,7 +120,11 @@ def _fusions(study: Study, sets: list[list[Clip]], apart: bool) -> Iterator[Sequ
 
 
 def _word(samples: Floats, snr_db: int | None) -> Floats:
-    """Return (parts, 12 + 12): a word is told by its course, so each fifth has its own means."""
+    """Return (parts, 12 + 12): a word is told by its course, so each fifth has its own means.
+
+    The digits are analysed at their own 8 kHz, or half of the spectrum would be empty.
+    """
+    samples = resample(samples, RATE, _WORD_RATE)
     if snr_db is not None:
         noise = np.random.default_rng(len(samples)).standard_normal(len(samples), np.float32)
         samples = augment.add_noise(samples, noise, snr_db, augment.rms(samples))
@@ -131,7 +137,7 @@ def _word(samples: Floats, snr_db: int | None) -> Floats:
 
 def _words(study: Study, clips: Sequence[Clip]) -> Iterator[Sequence[object]]:
     noisy = [
-        _examples(study, clips, f"words: {snr}", functools.partial(_word, snr_db=snr))
+        _examples(study, clips, f"words: {snr} {_WORD_RATE}", functools.partial(_word, snr_db=snr))
         for snr in _SNRS_DB
     ]
     places = {"attributes": phase_space.ATTRIBUTES, "contours": phase_space.CONTOURS}

@@ -10,6 +10,7 @@ from emostream.features.steps import FRAMES_PER_STEP, STEP_SAMPLES, StepStage
 from emostream_train import augment, synthetic
 from emostream_train.cache import Arrays, Cache
 from emostream_train.corpora import Corpora
+from emostream_train.raising import brightened, raised
 from emostream_train.reference import speech_frames
 
 SCENE_STEPS = 150
@@ -31,7 +32,7 @@ class Scenes:
     def _make(self, number: int) -> Arrays:
         random = np.random.default_rng(number)
         samples, marks = np.zeros(_COUNT, np.float32), np.zeros(_COUNT // HOP_SAMPLES, np.float32)
-        talking = random.random() < 0.55
+        talking = random.random() < 0.6
         if talking:
             self._talk(samples, marks, random)
         for _ in range(random.integers(0, 2) if talking else random.integers(1, 3)):
@@ -55,6 +56,7 @@ class Scenes:
     def _talk(self, samples: Floats, marks: Floats, random: Generator) -> None:
         """Add utterances at about unit level, and mark them."""
         frame = 0 if random.random() < 0.4 else random.integers(300)
+        shouting = random.random() < 0.35
         while frame < len(marks) - 30:
             clips = self.acted if random.random() < 0.6 else self.read
             voice = self._cache.audio(clips[random.integers(len(clips))].path)
@@ -66,9 +68,14 @@ class Scenes:
             if clips is self.read:
                 first = int(random.integers(max(len(speech) - 200, 1)))
             count = min(len(speech) - first, random.integers(150, 600), len(marks) - frame)
-            level = augment.rms(voice[: len(speech) * HOP_SAMPLES].reshape(-1, HOP_SAMPLES)[speech])
-            gain = np.float32(10 ** (random.uniform(-6 if frame < 100 else -18, 6) / 20) / level)
             part = voice[first * HOP_SAMPLES : (first + count) * HOP_SAMPLES]
+            spoken = speech[first : first + count]
+            if not spoken.any():
+                continue
+            part = raised(part, random) if shouting and random.random() < 0.8 else part
+            part = brightened(part, random) if random.random() < 0.3 + 0.4 * shouting else part
+            level = augment.rms(part.reshape(-1, HOP_SAMPLES)[spoken])
+            gain = np.float32(10 ** (random.uniform(-6 if frame < 100 else -18, 6) / 20) / level)
             samples[frame * HOP_SAMPLES : (frame + count) * HOP_SAMPLES] = part * gain
-            marks[frame : frame + count] = speech[first : first + count]
+            marks[frame : frame + count] = spoken
             frame += count + random.integers(200)

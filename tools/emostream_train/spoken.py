@@ -11,7 +11,7 @@ from emostream.audio.files import read_mono
 from emostream.audio.intake import OffsetRemover
 from emostream.errors import AudioError, DataError
 from emostream.features.steps import SETTINGS, STEP_SAMPLES, StepStage
-from emostream.recognition.speech import find_utterances
+from emostream.recognition.speech import find_utterances, shipped_detector
 from emostream_train.cache import Arrays, Cache, file_key
 from emostream_train.corpora import Clip
 from emostream_train.datasets import listed
@@ -71,7 +71,7 @@ class Reader:
 
     def spans(self, clip: Clip) -> Ints:
         """Return the first sample and the end of each utterance."""
-        return self._cached(Segment(clip), "utterances", _spans)
+        return self._cached(Segment(clip), f"utterances: {shipped_detector().digest}", _spans)
 
     def utterances(self, clips: Sequence[Clip]) -> list[Segment]:
         """Return every clip's utterances, or name all the files that cannot be read."""

@@ -30,7 +30,8 @@ def detector_levels() -> Levels:
 
 
 @functools.cache
-def _shipped_detector() -> Model:
+def shipped_detector() -> Model:
+    """Return the detector that every emotion model shares."""
     return Model(SHIPPED_FOLDER / "speech.onnx", kinds=("speech",))
 
 
@@ -38,7 +39,7 @@ class Detector:
     """Gives each step of a stream its log odds of being speech."""
 
     def __init__(self, model: Model | None = None) -> None:
-        self._model = model or _shipped_detector()
+        self._model = model or shipped_detector()
         self._levels = detector_levels()
         self._state = self._model.fresh_state()
 

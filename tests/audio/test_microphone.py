@@ -45,8 +45,9 @@ def test_an_unclear_choice_is_refused(wanted, words):
 
 
 def receive_until(subscriber, found):
-    events = []
+    events, deadline = [], time.monotonic() + 60
     while not events or not found(events[-1]):
+        assert time.monotonic() < deadline, "timed out"
         topic, _, body = subscriber.recv().partition(b" ")
         events.append(json.loads(body))
         assert topic == f"{events[-1]['type']}/mic".encode()
@@ -110,11 +111,17 @@ def clock_offset(subscriber):
 
 
 def test_times_stay_true_when_the_process_is_suspended(listening, subscriber):
+    """The sound server keeps the audio, so how much the ring then drops depends on scheduling."""
     before = clock_offset(subscriber)
     listening.send_signal(signal.SIGSTOP)
-    time.sleep(4)
+    time.sleep(5)
     listening.send_signal(signal.SIGCONT)
-    assert receive_until(subscriber, has_status("lost_audio"))[-1]["lost_seconds"] > 0
+    events = receive_until(subscriber, has_status("heartbeat"))
+    events += receive_until(subscriber, has_status("heartbeat"))
+    lost = sum(event.get("lost_seconds", 0) for event in events)
+    times = [estimate["t"] for estimate in of_type(events, "estimate")]
+    assert 0.04 * len(times) + lost == pytest.approx(times[-1] - times[0], abs=0.25)
+    assert times[-1] - times[0] > 5
     assert clock_offset(subscriber) == pytest.approx(before, abs=0.15)
 
 

@@ -26,10 +26,10 @@ def clone():
     """A fresh clone after the README's first command, and what that printed."""
     require((ROOT / ".git").exists() and shutil.which("make"), "needs a git clone, and make")
     with tempfile.TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
         call("git", "clone", ROOT, f"{folder}/clone")
         command = re.search(r"```sh\n([^#\n]*)", (ROOT / "README.md").read_text())[1]
-        yield Path(folder, "clone"), call(*command.split(), cwd=f"{folder}/clone")
+        env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+        yield Path(folder, "clone"), call(*command.split(), cwd=f"{folder}/clone", env=env)
 
 
 def test_the_readmes_first_command_sets_up_and_runs_the_demo_without_torch(clone):
@@ -68,11 +68,10 @@ def test_the_wheel_runs_where_nothing_is_writable_and_on_any_processor(clone, wa
     assert tops == {"emostream", "emostream_models", "emostream_train"}
     call(programs / "pip", "install", "--force-reinstall", "--no-deps", wheel)
     recording = shutil.copy(wav, folder)
-    call("chmod", "-R", "a+rX,a-w", folder)
-    env = {"HOME": str(folder), "NUMBA_CPU_NAME": "generic"}
-    user = "nobody" if os.getuid() == 0 else None
-    result = call(
-        programs / "emostream", "replay", "--summary", recording, env=env, user=user, cwd=folder
-    )
+    call("chmod", "-R", "a-w", folder)
+    env = {"HOME": str(folder), "NUMBA_CPU_NAME": "generic", "PATH": os.environ["PATH"]}
+    powerless = ["setpriv", "--bounding-set=-dac_override"] * (os.getuid() == 0)
+    result = call(*powerless, programs / "emostream", "replay", "--summary", recording, env=env)
+    assert not list(clone[0].glob(".venv/**/emostream/**/*.nbi"))
     expected = next(replay(wav, types=["summary"])).probabilities
     assert_same(lines(result.stdout)[0]["probabilities"], expected, 0.02)

@@ -85,7 +85,9 @@ def test_the_page_reconnects_and_an_hour_leaves_it_as_small_as_a_minute(
 def test_another_site_cannot_read_the_stream(browser, page):
     url, read = page[1].url, "fetch(arguments[0]).then(r => r.status, () => 0).then(arguments[1])"
     assert browser.execute_async_script(read, f"{url}events") == 200
-    with http.server.HTTPServer(("127.0.0.1", 0), http.server.BaseHTTPRequestHandler) as site:
+    with http.server.ThreadingHTTPServer(
+        ("127.0.0.1", 0), http.server.BaseHTTPRequestHandler
+    ) as site:
         threading.Thread(target=site.serve_forever, daemon=True).start()
         browser.get(f"http://other.test:{site.server_port}/")
         assert browser.execute_async_script(read, f"{url}events") == 0

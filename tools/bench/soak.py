@@ -20,6 +20,12 @@ _LIVE_MINUTES = 20
 _VISIT_SECONDS = 10
 
 
+def _own_bytes(process: psutil.Process) -> int:
+    """Leave out the pages of libraries, which the system takes back when it likes."""
+    memory = process.memory_info()
+    return int(memory.rss - memory.shared)
+
+
 def report(path: Path) -> None:
     """Push the recording over and over, and compare its last pass with an early one."""
     samples, _ = soundfile.read(path, dtype="float32")
@@ -35,7 +41,7 @@ def report(path: Path) -> None:
         if number in (10, passes - 1):
             kept.append(estimates)
         if number in (11, passes - 2):
-            sizes.append(process.memory_info().rss)
+            sizes.append(_own_bytes(process))
     pairs = list(zip(*kept, strict=True))
     gap = max(abs((a.confidence or 0) - (b.confidence or 0)) for a, b in pairs)
     print(f"| {_HOURS} hours through one recognizer | Result |\n|---|---|")
@@ -66,7 +72,7 @@ def report_live(path: Path) -> None:
                 offsets.append(min((e.captured_at or time.time()) - e.t for e in estimates))
                 lost += sum(getattr(event, "lost_seconds", 0) or 0 for event in events)
                 missed += visitor.missed
-                sizes.append(listener.memory_info().rss)
+                sizes.append(_own_bytes(listener))
         finally:
             listener.kill()
             player.kill()

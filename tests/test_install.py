@@ -69,9 +69,10 @@ def test_the_wheel_runs_where_nothing_is_writable_and_on_any_processor(clone, wa
     call(programs / "pip", "install", "--force-reinstall", "--no-deps", wheel)
     recording = shutil.copy(wav, folder)
     call("chmod", "-R", "a-w", folder)
+    cached = set(clone[0].rglob("*.nb?"))
     env = {"HOME": str(folder), "NUMBA_CPU_NAME": "generic", "PATH": os.environ["PATH"]}
     powerless = ["setpriv", "--bounding-set=-dac_override"] * (os.getuid() == 0)
     result = call(*powerless, programs / "emostream", "replay", "--summary", recording, env=env)
-    assert not list(clone[0].glob(".venv/**/emostream/**/*.nbi"))
+    assert set(clone[0].rglob("*.nb?")) == cached
     expected = next(replay(wav, types=["summary"])).probabilities
     assert_same(lines(result.stdout)[0]["probabilities"], expected, 0.02)

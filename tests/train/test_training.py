@@ -8,9 +8,12 @@ import torch
 
 from emostream import EmostreamError, Model, replay
 from emostream.recognition.refiner import Head
+from emostream_train.cache import Cache
 from emostream_train.corpora import Corpora
+from emostream_train.examples import Material
 from emostream_train.loop import optimise
 from emostream_train.recipe import Schedule, load_recipe
+from emostream_train.train_emotion import train_emotion
 from tests.support import of_type
 
 TINY = """
@@ -59,6 +62,15 @@ def test_the_splits_of_noise_rooms_and_read_speech_are_apart(corpora):
         assert min(map(len, (train, dev, test))) > 0
         assert len(train | dev | test) == len(train) + len(dev) + len(test)
         assert all(path.is_relative_to(corpora / folder / "train") for path in train | dev)
+
+
+def test_other_clips_of_the_same_speakers_start_from_nothing(corpora, encoder_folder, tmp_path):
+    (tmp_path / "tiny.toml").write_text(TINY.replace("120", "2").replace("takes = 2", "takes = 1"))
+    material = Material(Corpora(corpora), Cache(tmp_path))
+    clips = [clip for clip in material.corpora.clips(["train"]) if clip.speaker == "emodb-03"]
+    for some in clips[:10], clips[1:11]:
+        train_emotion(load_recipe(str(tmp_path / "tiny.toml")), material, tmp_path / "m.onnx", some)
+    assert len(list((tmp_path / "checkpoints").iterdir())) == 2
 
 
 def test_one_command_builds_a_model_that_has_learned(corpora, encoder_folder, tmp_path):

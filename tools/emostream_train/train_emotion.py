@@ -65,7 +65,7 @@ def train_emotion(
     learning = msgspec.structs.replace(
         recipe, stranger_share=0, temperature=1, fusion=(1, 0), terms="", parent=None
     )
-    key = f"{material.corpora} {learning} {speakers} {parent and parent.key}"
+    key = f"{material.corpora} {learning} {clips} {parent and parent.key}"
     checkpoint = material.cache.path("checkpoints", key)
     optimise(network, recipe.schedule, lambda n: _loss(network, batches[n], recipe), checkpoint)
 

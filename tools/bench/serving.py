@@ -23,7 +23,7 @@ class _Estimate(msgspec.Struct):
     t: float
 
 
-def report(path: Path, counts: tuple[int, ...] = (50, 200, 300, 400)) -> None:
+def report(path: Path, counts: tuple[int, ...] = (50, 150, 200, 400)) -> None:
     """Print the delay from the moment that a block is due to its estimate at a subscriber."""
     samples, _ = soundfile.read(path, dtype="int16")
     blocks = [block.tobytes() for block in samples.reshape(-1, _BLOCK_SAMPLES)]

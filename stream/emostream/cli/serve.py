@@ -19,7 +19,7 @@ def serve(
         str, typer.Option(help="Where to take audio.", metavar="ADDRESS")
     ] = DEFAULT_INGEST,
     publish: options.Publish = DEFAULT_ADDRESS,
-    max_streams: Annotated[int, typer.Option(help="Refuse more.", min=1, max=10_000)] = 250,
+    max_streams: Annotated[int, typer.Option(help="Refuse more.", min=1, max=10_000)] = 200,
     idle_seconds: Annotated[
         float, typer.Option(help="End a stream that sends nothing for so long.", min=0.1)
     ] = 10,

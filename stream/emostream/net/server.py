@@ -58,7 +58,7 @@ class Server:
         publish: str = DEFAULT_ADDRESS,
         *,
         model: StrPath | Model = "default",
-        max_streams: int = 250,
+        max_streams: int = 200,
         idle_seconds: float = 10,
         metrics: str | None = None,
         keys: Keys | None = None,

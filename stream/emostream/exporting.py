@@ -53,14 +53,14 @@ def export(
         raise OutputError(f"{path}: its name must end in {known}, or in / for a folder of reports")
     batch = Batch(sources, form.types if form else set(TYPES) - {"estimate"}, options)
     inputs = [*batch.paths, str(batch.parts.model.path), str(options.get("profile"))]
-    several = len(batch.paths) > 1 or any(map(os.path.isdir, sources))
+    from_folder = bool(batch.paths) and any(map(os.path.isdir, sources))
     with suppress(_StoppedError):
-        if NAME in str(path) or not (several and (form or len(batch.paths) > 1)):
+        if NAME in str(path) or (len(batch.paths) <= 1 and not (form and from_folder)):
             _write_each(batch, _targets(batch.paths, path, inputs), form)
-        elif form and batch.paths:
+        elif form:
             check_output(path, inputs)
             _write_table(batch, path, form, rows)
-        elif batch.paths:
+        else:
             each = path.with_name(NAME + path.suffix)
             raise OutputError(f"{path}: it holds one recording; use '{each}'")
 

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 from typing import Literal, Unpack
 
@@ -146,13 +146,10 @@ def replay(
     `types` is.
     """
     batch = Batch(sources, types, options)
-    recordings = batch.run(batch.paths)
-    try:
+    with closing(batch.run(batch.paths)) as recordings:
         for events in recordings:
             with batch.reporting():
                 yield from events
-    finally:
-        recordings.close()
 
 
 def demo(

@@ -66,7 +66,8 @@ def evaluate(
 
 def score_clips(clips: Sequence[Clip], jobs: int = 1, **options: Unpack[Options]) -> Evaluation:
     """Judge each clip by its summary. The likeliest of the labels that the clips have wins."""
-    info = load_parts(**options).model.info
+    parts = load_parts(**options)
+    info = parts.model.info
     known = {SYNONYMS.get(label, label): label for label in info.labels}
     own = {clip.emotion: known.get(SYNONYMS.get(clip.emotion, clip.emotion)) for clip in clips}
     own |= {label: label for label in info.labels if label in own}
@@ -82,7 +83,7 @@ def score_clips(clips: Sequence[Clip], jobs: int = 1, **options: Unpack[Options]
 
     errors: list[AudioError] = []
     paths = [clip.path for clip in clips]
-    events = replay(*paths, types=["summary"], jobs=jobs, on_error=errors.append, **options)
+    events = replay(*paths, types=["summary"], jobs=jobs, on_error=errors.append, **parts.options())
     scored: list[Clip] = []
     said = []
     for summary in counted(events, "clips", len(clips)):

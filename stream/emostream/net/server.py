@@ -110,7 +110,7 @@ class Server:
         now, receive, at_once = time.monotonic(), self._socket.recv, int(zmq.NOBLOCK)
         with suppress(zmq.Again):
             while time.monotonic() < now + 2 * _GATHER_SECONDS:
-                # Three times as fast as `recv_multipart`.
+                # `recv_multipart` would ask the socket, in Python, whether more follows.
                 peer, parts, more = receive(at_once), [], True
                 while more:
                     frame = receive(copy=False)

@@ -14,8 +14,9 @@ from emostream.audio.files import StrPath, read_mono
 from emostream.errors import AudioError, OutputError
 from emostream.ledger import Ledger
 from emostream.outputs import check_output, replacing
-from emostream.recognition.events import TYPES, VERSION, Event, Status, Utterance, as_text
+from emostream.recognition.events import TYPES, VERSION, Event, Status, as_text
 from emostream.recognition.model import load_model
+from emostream.recognition.revisions import settled
 from emostream.replaying import Batch, ReplayOptions, is_pipe
 from emostream.views import report, timeline
 from emostream.views.drawing import check_picture
@@ -96,10 +97,9 @@ def _lines(
     events: Iterable[Event], source: str, form: JsonLines | Csv, batch: Batch
 ) -> Iterator[bytes]:
     """A table has each utterance once: with a second pass, as that revised it."""
-    revised = isinstance(form, Csv) and batch.parts.refine is not None
-    for event in _watched(events, batch):
-        if not (revised and isinstance(event, Utterance) and not event.refined):
-            yield form.encode(event, source)
+    events = _watched(events, batch)
+    for event in settled(events) if isinstance(form, Csv) and batch.parts.refine else events:
+        yield form.encode(event, source)
 
 
 def _write_each(batch: Batch, targets: Sequence[Path], form: JsonLines | Csv | None) -> None:

@@ -10,7 +10,7 @@ from typing import Literal, Unpack
 from emostream.audio.files import STANDARD_INPUT, Raw, StrPath, find_recordings
 from emostream.errors import AudioError, reported_to
 from emostream.net.publisher import Publish, publishing
-from emostream.recognition.events import TYPES, Event
+from emostream.recognition.events import TYPES, Event, checked_types
 from emostream.recognition.options import Options, load_parts
 from emostream.work import Work
 
@@ -56,9 +56,7 @@ class Batch:
     ) -> None:
         if unknown := set(options) - set(ReplayOptions.__annotations__):
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-        if unknown := set(types) - set(TYPES):
-            raise ValueError(f"'{min(unknown)}' is not a type of event: {', '.join(TYPES)}")
-        self._options, self._types = options, set(types)
+        self._options, self._types = options, checked_types(types)
         self.stop = options.get("stop") or threading.Event()
         self.parts = load_parts(
             model=options.get("model", "default"),

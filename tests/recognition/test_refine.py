@@ -1,13 +1,16 @@
 import threading
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from transformers import WhisperConfig, WhisperFeatureExtractor, WhisperForConditionalGeneration
 
-from emostream import EmostreamError, Model, Recognizer
+from emostream import EmostreamError, Model, Recognizer, export, replay
+from emostream.recognition import revisions
 from emostream.recognition.refiner import Head, Refiner
 from emostream.recognition.whisper import WhisperEncoder
+from emostream.replaying import DEMO_RECORDING
 from tests.support import assert_same, lines, of_type, recognise, run, wait_for
 
 
@@ -66,6 +69,28 @@ def test_live_estimates_never_wait_for_the_encoder(always_sad, demo_speech, monk
     gate.set()
     assert wait_for(lambda: recognizer.push(demo_speech[:0]))[0].refined
     assert recognizer.flush()[-1].speech_seconds == recognise([demo_speech])[-1].speech_seconds
+
+
+def test_a_table_keeps_the_utterances_that_a_slow_encoder_misses(always_sad, monkeypatch, tmp_path):
+    """The encoder is held up by the first utterance until the third has come."""
+    gate, revise = threading.Event(), always_sad.revise
+    monkeypatch.setattr(always_sad, "revise", lambda *given: gate.wait(30) and revise(*given))
+    monkeypatch.setattr(revisions, "_MAX_BACKLOG", 1)
+    plain = list(replay(DEMO_RECORDING, types=["utterance"]))[:4]
+    submit = revisions.Revisions.submit
+
+    def submit_and_release(self, utterance, *rest):
+        accepted = submit(self, utterance, *rest)
+        if utterance.id == 2:
+            gate.set()
+        return accepted
+
+    monkeypatch.setattr(revisions.Revisions, "submit", submit_and_release)
+    options = {"refine": always_sad, "realtime": True, "end": plain[-1].end}
+    export(DEMO_RECORDING, output=tmp_path / "a.csv", **options)
+    table = pd.read_csv(tmp_path / "a.csv")
+    assert table["id"].tolist() == [0, 1, 2, 3]
+    assert table["refined"].tolist() == [True, False, False, True]
 
 
 def test_another_encoder_or_none_is_refused_by_name(tiny, tmp_path):

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from emostream.arrays import RATE, Floats
+from emostream.recognition.events import Summary
 from emostream.recognition.model import Model
 from emostream_train import scoring, synthetic, trials
 from emostream_train.augment import Surroundings
@@ -13,6 +15,8 @@ from emostream_train.corpora import Clip, Corpora
 from emostream_train.progress import counted
 from emostream_train.scoring import Verdict, mean_uar, uar_by_corpus
 
+_HIGH_AROUSAL, _LOW_AROUSAL = ("happy", "angry", "fearful", "surprised"), ("neutral", "calm", "sad")
+_HIGH_VALENCE, _LOW_VALENCE = ("happy", "calm"), ("sad", "angry", "fearful", "disgust")
 _STEADY_SOUNDS = 90
 _STEADY_SEED = 2**40  # Far from the seeds of the training scenes.
 
@@ -51,7 +55,7 @@ def card_figures(model: Model, corpora: Corpora, cache: Cache, split: str) -> It
 
     yield from uar_table(rows())
     yield from ("", "| Measure | Result |", "|---|---|")
-    areas = scoring.separation(clips, [hearing.summary for hearing in heard])
+    areas = _separation(clips, [hearing.summary for hearing in heard])
     yield f"| expected calibration error | {scoring.calibration_error(clean):.3f} |"
     yield f"| arousal, high against low classes (AUC) | {areas['arousal']:.3f} |"
     yield f"| valence, high against low classes (AUC) | {areas['valence']:.3f} |"
@@ -60,6 +64,22 @@ def card_figures(model: Model, corpora: Corpora, cache: Cache, split: str) -> It
     yield from _everyday_sound(model, corpora, cache, split)
     yield from _streams(model, clean, cache)
     yield from profile_gains(model, clips, cache)
+
+
+def _separation(clips: Sequence[Clip], summaries: Sequence[Summary]) -> dict[str, float]:
+    """Return the area under the ROC curve of each dimension, its high classes against its low."""
+    areas = {}
+    for name, high, low in (
+        ("arousal", _HIGH_AROUSAL, _LOW_AROUSAL),
+        ("valence", _HIGH_VALENCE, _LOW_VALENCE),
+    ):
+        pairs = [
+            (clip.emotion in high, getattr(summary, name) or 0.0)
+            for clip, summary in zip(clips, summaries, strict=True)
+            if clip.emotion in high + low
+        ]
+        areas[name] = float(roc_auc_score(*zip(*pairs, strict=True)))
+    return areas
 
 
 def _everyday_sound(model: Model, corpora: Corpora, cache: Cache, split: str) -> Iterator[str]:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy import optimize, special
 
-from emostream.arrays import Doubles, Floats, Ints
+from emostream.arrays import Doubles, Ints
 from emostream.views.drawing import drawing
 
 _RESAMPLES = 2000
@@ -47,20 +46,6 @@ def uar_interval(truth: Ints, predicted: Ints, groups: Ints) -> tuple[float, flo
         scores.append(100 * np.mean((times @ hits)[drawn > 0] / drawn[drawn > 0]))
     low, high = np.percentile(scores, [2.5, 97.5])
     return float(low), float(high)
-
-
-def fit_temperature(logits: Floats, truth: Ints) -> float:
-    """Return the divisor of held-out logits that makes their probabilities mean what they say.
-
-    A few right answers do not prove certainty, so the targets are smoothed by Laplace's rule.
-    """
-    labels = logits.shape[1]
-    targets = (np.eye(labels)[truth] * len(truth) + 1 / labels) / (len(truth) + 1)
-
-    def loss(log_temperature: float) -> float:
-        return float(-(targets * special.log_softmax(logits / np.exp(log_temperature), 1)).sum())
-
-    return float(np.exp(optimize.minimize_scalar(loss, bounds=(-2.5, 3)).x))
 
 
 def draw_confusion(counts: Ints, labels: Sequence[str], title: str, path: Path) -> None:

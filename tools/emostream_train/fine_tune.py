@@ -24,6 +24,7 @@ from emostream_train.parent import import_network
 from emostream_train.recipe import Schedule
 from emostream_train.spoken import Segment, truth
 from emostream_train.takes import disturb
+from emostream_train.temperature import fit_temperature
 
 _FEWEST_BATCHES = 120
 _HEAD_ALONE = 0.15
@@ -73,7 +74,7 @@ def fine_tune(task: Task, method: FineTune, parent: Model) -> float:
 
     learn(len(train), 1, _HEAD_ALONE)
     logits, held = _final_logits(network, takes[0][len(train) :]), answers[len(train) :]
-    temperature = confusion.fit_temperature(logits, held)
+    temperature = fit_temperature(logits, held)
     learn(len(segments), 0.4, 0)
     ordinary = _ordinary_logits(network, segments, takes[0], temperature)
     info = task.info("streaming", parent.info, ordinary_logits=ordinary)

@@ -4,14 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
-from emostream.recognition.events import Summary
 from emostream_train.corpora import CORPUS_LABELS, Clip
 
 _CONFIDENCE_BINS = 10
-HIGH_AROUSAL, LOW_AROUSAL = ("happy", "angry", "fearful", "surprised"), ("neutral", "calm", "sad")
-HIGH_VALENCE, LOW_VALENCE = ("happy", "calm"), ("sad", "angry", "fearful", "disgust")
 
 
 class Verdict(NamedTuple):
@@ -67,19 +63,3 @@ def calibration_error(verdicts: Sequence[Verdict]) -> float:
             )
             count += 1
     return float(np.abs(gaps).sum() / count)
-
-
-def separation(clips: Sequence[Clip], summaries: Sequence[Summary]) -> dict[str, float]:
-    """Return the area under the ROC curve of each dimension, its high classes against its low."""
-    areas = {}
-    for name, high, low in (
-        ("arousal", HIGH_AROUSAL, LOW_AROUSAL),
-        ("valence", HIGH_VALENCE, LOW_VALENCE),
-    ):
-        pairs = [
-            (clip.emotion in high, getattr(summary, name) or 0.0)
-            for clip, summary in zip(clips, summaries, strict=True)
-            if clip.emotion in high + low
-        ]
-        areas[name] = float(roc_auc_score(*zip(*pairs, strict=True)))
-    return areas

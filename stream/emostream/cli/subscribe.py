@@ -11,7 +11,7 @@ import typer
 import emostream
 from emostream.cli import options, running
 from emostream.net.addresses import DEFAULT_ADDRESS
-from emostream.recognition.events import TYPES, Event
+from emostream.recognition.events import TYPES, Event, checked_types
 
 
 def subscribe(
@@ -33,10 +33,10 @@ def subscribe(
     json: options.Json = False,
 ) -> None:
     """Show a publisher's events, until Ctrl-C."""
-    if unknown := set(types or ()) - set(TYPES):
-        raise typer.BadParameter(
-            f"{min(unknown)}: not one of {', '.join(TYPES)}", param_hint="--type"
-        )
+    try:
+        chosen = checked_types(types or TYPES)
+    except ValueError as error:
+        raise typer.BadParameter(str(error), param_hint="--type") from None
     stop, keys = threading.Event(), options.keys(key, server_key=server_key)
     if latest and sys.platform == "linux":
         import fcntl
@@ -48,7 +48,7 @@ def subscribe(
         with ExitStack() as stack:
             forwarder = osc and stack.enter_context(emostream.OscForwarder(osc, insecure=insecure))
             subscription = emostream.subscribe(
-                address, stream=stream, types=types or TYPES, latest=latest, keys=keys
+                address, stream=stream, types=chosen, latest=latest, keys=keys
             )
             stack.enter_context(subscription)
             if not running.wants_json(json):
@@ -58,7 +58,7 @@ def subscribe(
                     yield forwarder.send(event) if forwarder else event
 
     with running.stopped_by_signal(received(), stop) as events:
-        if types and "estimate" not in types and not running.wants_json(json):
+        if "estimate" not in chosen and not running.wants_json(json):
             running.print_lines(events, statuses=True)
         else:
             running.show_live(events, json)

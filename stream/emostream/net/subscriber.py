@@ -10,13 +10,12 @@ from typing import Self
 
 import zmq
 
-from emostream.errors import NetworkError
 from emostream.net import wire
 from emostream.net.addresses import DEFAULT_ADDRESS, endpoint
 from emostream.net.keys import Keys
 from emostream.net.sockets import connected
 from emostream.net.watch import Watch
-from emostream.recognition.events import TYPES, Estimate, Event, Status
+from emostream.recognition.events import TYPES, Estimate, Event, Status, checked_types
 
 log = logging.getLogger(__name__)
 
@@ -38,10 +37,8 @@ class Subscription:
         latest: bool,
         keys: Keys | None,
     ) -> None:
-        if unknown := set(types) - set(TYPES):
-            raise NetworkError(f"'{min(unknown)}' is not a type of event: {', '.join(TYPES)}")
+        self._types = checked_types(types)
         self.address, self._latest = endpoint(address), latest
-        self._types = set(types)
         self._ready: deque[Event] = deque()
         self._watch, self._warned, self._usual_lag = Watch(), False, math.inf
         # A full queue keeps the oldest and drops the newest, so `latest` needs a long one.

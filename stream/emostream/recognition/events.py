@@ -1,5 +1,6 @@
 """The four kinds of event. Times are seconds of audio since the stream began."""
 
+from collections.abc import Iterable
 from typing import Any, ClassVar, Literal, get_args
 
 import msgspec
@@ -114,6 +115,14 @@ class Status(_Event, frozen=True, tag="status"):
 
 Event = Estimate | Utterance | Summary | Status
 TYPES: tuple[str, ...] = tuple(kind.type for kind in get_args(Event))
+
+
+def checked_types(types: Iterable[str]) -> set[str]:
+    """Return these names, or raise `ValueError` for one that is no type of event."""
+    chosen = set(types)
+    if unknown := chosen - set(TYPES):
+        raise ValueError(f"'{min(unknown)}' is not a type of event: {', '.join(TYPES)}")
+    return chosen
 
 
 def schema() -> dict[str, Any]:

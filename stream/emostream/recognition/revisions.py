@@ -1,12 +1,12 @@
 """Utterances on their way through the second pass."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from emostream.arrays import Floats
-from emostream.recognition.events import Utterance
+from emostream.recognition.events import Event, Status, Summary, Utterance
 from emostream.recognition.reading import Reader, Reading
 
 if TYPE_CHECKING:
@@ -37,3 +37,19 @@ class Revisions:
         while self._pending and (wait or not self._live or self._pending[0][1].done()):
             utterance, revision = self._pending.popleft()
             yield utterance, self._reader.read(revision.result()[None])[0]
+
+
+def settled(events: Iterable[Event]) -> Iterator[Event]:
+    """Yield each utterance once, in order: as revised, or as it was if the encoder missed it."""
+    waiting: dict[str, deque[Utterance]] = {}
+    for event in events:
+        own = waiting.setdefault(event.stream, deque())
+        if isinstance(event, Utterance) and not event.refined:
+            own.append(event)
+            continue
+        if isinstance(event, Utterance):
+            while (first := own.popleft()).id != event.id:
+                yield first
+        elif isinstance(event, Summary) or (isinstance(event, Status) and event.status == "end"):
+            yield from waiting.pop(event.stream)
+        yield event

@@ -23,6 +23,7 @@ from emostream_train.methods import FrftLstm, Task
 from emostream_train.networks import halved_precision
 from emostream_train.recipe import Schedule
 from emostream_train.spoken import Reader, Segment, truth
+from emostream_train.temperature import fit_temperature
 
 _WIDTH = 3 * COEFFICIENTS
 _POOL_BATCHES = 8
@@ -140,7 +141,5 @@ def train(task: Task, method: FrftLstm) -> float:
     learned, held = (sequences(task.reader, part, labels) for part in task.utterances)
     network = fit(method, len(labels), learned, held, task.reader.cache)
     logits = network.logits(held.frames)
-    export(
-        network, confusion.fit_temperature(logits, held.truth), task.info("streaming"), task.output
-    )
+    export(network, fit_temperature(logits, held.truth), task.info("streaming"), task.output)
     return confusion.uar(confusion.confusion(held.truth, logits.argmax(axis=1), len(labels)))

@@ -9,6 +9,7 @@ from emostream_train import confusion
 from emostream_train.methods import PhaseSpaceSvm, SubbandSvm, Task
 from emostream_train.papers import bands, svm
 from emostream_train.spoken import truth
+from emostream_train.temperature import fit_temperature
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ def train(task: Task, method: SubbandSvm | PhaseSpaceSvm) -> float:
     first, validation = map(examples.rows, parts)
     settings = svm.choose(first, validation)
     trial = svm.fit(first, settings)
-    temperature = confusion.fit_temperature(svm.logits(trial, validation.vectors), validation.truth)
+    temperature = fit_temperature(svm.logits(trial, validation.vectors), validation.truth)
     info = task.info("utterance", subbands=subbands)
     svm.export(svm.fit(examples, settings), temperature, info, task.output)
     return confusion.uar(svm.judged(trial, validation))

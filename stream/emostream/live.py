@@ -6,10 +6,13 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 
+import msgspec
+
 from emostream.audio.health import Health
-from emostream.audio.ring import Block
+from emostream.audio.ring import BLOCK_SECONDS, Block
 from emostream.audio.source import LiveSource, Notice
-from emostream.recognition.events import Event
+from emostream.features.steps import STEP_SECONDS
+from emostream.recognition.events import Estimate, Event
 from emostream.recognition.recognizer import Recognizer
 
 _MAX_BACKLOG = 15_000
@@ -71,9 +74,7 @@ def _recognise(
             if isinstance(item, Block):
                 if item.lost_before:
                     yield from recognizer.skip(item.lost_before)
-                yield from recognizer.push(
-                    item.samples, time.time() - time.monotonic() + item.arrived
-                )
+                yield from _push(recognizer, item)
                 if not paused and (complaint := health.check(item.samples)):
                     yield recognizer.status(*complaint)
             elif isinstance(item, Notice):
@@ -84,3 +85,15 @@ def _recognise(
                 next_beat = now + 1 - (now - next_beat) % 1
     yield from recognizer.flush()
     yield recognizer.status("end")
+
+
+def _push(recognizer: Recognizer, block: Block) -> Iterator[Event]:
+    """Each estimate gets the arrival of the part of the block that completed it."""
+    rate, unix_offset = recognizer.sample_rate, time.time() - time.monotonic()
+    last_needed = recognizer.wanted_samples() - 1.0
+    for event in recognizer.push(block.samples):
+        if isinstance(event, Estimate):
+            part = min(int(last_needed / round(BLOCK_SECONDS * rate)), len(block.arrivals) - 1)
+            event = msgspec.structs.replace(event, captured_at=unix_offset + block.arrivals[part])
+            last_needed += STEP_SECONDS * rate
+        yield event

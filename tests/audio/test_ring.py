@@ -14,7 +14,7 @@ def test_a_full_ring_counts_what_it_drops_and_keeps_the_rest():
     for number in range(130):
         block[:] = number
         ring.write(block)
-    assert [ring.read(0).samples[0, 0] for _ in range(100)] == list(range(100))
+    assert ring.read(0).samples[::20, 0].tolist() == list(range(100))
     assert ring.read(0) is None
     ring.write(block)
     assert ring.read(0).lost_before == 30 * 20

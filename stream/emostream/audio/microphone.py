@@ -103,7 +103,7 @@ class Microphone:
                     if lost:
                         yield Notice("device_back", f"{self.name} delivers audio again")
                     lost, waited = False, 0.0
-                    gap = gaps.measure(block.lost_before + len(block.samples), block.arrived)
+                    gap = gaps.measure(block.lost_before + len(block.samples), block.arrivals[-1])
                     yield block._replace(lost_before=block.lost_before + gap) if gap else block
                     continue
                 # Counted in waits, not by the clock: a suspended process has not lost its device.

@@ -38,7 +38,7 @@ class Playback:
                 break
             yield block
         if ring.dropped:
-            yield Block(np.empty((0, self._recording.channels), np.float32), 0, ring.dropped)
+            yield Block(np.empty((0, self._recording.channels), np.float32), [], ring.dropped)
         if self._recording.damage:
             yield Notice("damaged", self._recording.damage)
 

@@ -13,11 +13,11 @@ _CAPACITY_SECONDS = 2
 
 
 class Block(NamedTuple):
-    """Captured audio, (n, channels)."""
+    """Captured audio, (n, channels): one or more of the ring's blocks, joined."""
 
     samples: Floats
-    arrived: float
-    """When it reached the process, on `time.monotonic`."""
+    arrivals: list[float]
+    """When each of them reached the process, on `time.monotonic`."""
     lost_before: int
     """How many samples are missing just before it."""
 
@@ -51,23 +51,23 @@ class RingBuffer:
             self._bell.release()
 
     def read(self, timeout_seconds: float, wanted_samples: int = 1) -> Block | None:
-        """Return a copy of the oldest blocks that hold the wanted samples, joined.
+        """Return a copy of all the blocks up to the next loss, or None if there are none.
 
-        Waking a thread costs more than a block's work, so it sleeps until they are all there. It
-        gets fewer after a loss or the timeout, and None if there are none by then.
+        Waking a thread costs more than a block's work, so it sleeps until the wanted samples are
+        there, or the time is out. A reader that is behind gets more at once, and so catches up.
         """
         self._wake_at = self._read + max(-(-wanted_samples // self.block_samples), 1)
         while self._written < self._wake_at and self._bell.acquire(timeout=timeout_seconds):
             pass
         slots: list[int] = []
-        for number in range(self._read, min(self._written, self._wake_at)):
+        for number in range(self._read, self._written):
             if slots and self._lost[number % self._slots]:
                 break
             slots.append(number % self._slots)
         if not slots:
             return None
         samples = np.concatenate([self._samples[slot, : self._lengths[slot]] for slot in slots])
-        block = Block(samples, self._arrived[slots[-1]], self._lost[slots[0]])
+        block = Block(samples, [self._arrived[slot] for slot in slots], self._lost[slots[0]])
         self._read += len(slots)
         return block
 

@@ -2,6 +2,7 @@ import csv
 import os
 import shutil
 import signal
+import subprocess
 import threading
 
 import distributed
@@ -10,7 +11,15 @@ import pytest
 import soundfile
 
 from emostream import export, replay
-from tests.support import assert_one_clear_line, assert_same, lines, run, small_disk, wait_for
+from tests.support import (
+    assert_one_clear_line,
+    assert_same,
+    lines,
+    require,
+    run,
+    small_disk,
+    wait_for,
+)
 
 
 @pytest.fixture
@@ -126,3 +135,26 @@ def test_a_cluster_gives_the_same_events_though_a_worker_is_killed(many):
         received += summaries
     assert [summary.source for summary in received] == sorted(map(str, many.iterdir()))
     assert_same(received[-1:], list(replay(many / "149.wav", types=["summary"])))
+
+
+def test_a_cluster_with_tls_takes_dasks_own_settings(wav, tmp_path):
+    require(shutil.which("openssl"), "needs openssl")
+    key, cert = str(tmp_path / "key.pem"), str(tmp_path / "cert.pem")
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+    subprocess.run([*request, "-keyout", key, "-out", cert], check=True, capture_output=True)
+    files = {
+        f"tls_{role}_{part}": path
+        for role in ("client", "scheduler", "worker")
+        for part, path in (("key", key), ("cert", cert))
+    }
+    security = distributed.Security(require_encryption=True, tls_ca_file=cert, **files)
+    settings = {"CA_FILE": cert, "CLIENT__KEY": key, "CLIENT__CERT": cert}
+    env = os.environ | {f"DASK_DISTRIBUTED__COMM__TLS__{k}": v for k, v in settings.items()}
+    options = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tls://"}
+    with distributed.LocalCluster(n_workers=1, security=security, **options) as cluster:
+        arguments = "replay", wav, "--summary", "--cluster", cluster.scheduler_address
+        assert_same(lines(run(*arguments, env=env).stdout), list(replay(wav, types=["summary"])))
+        assert_one_clear_line(run(*arguments), cluster.scheduler_address, "TLS")
+        plain = (*arguments[:-1], cluster.scheduler_address.replace("tls:", "tcp:"))
+        strict = env | {"DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION": "True"}
+        assert_one_clear_line(run(*plain, env=strict), "only tls://")

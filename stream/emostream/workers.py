@@ -152,8 +152,14 @@ def _cluster(address: str, insecure: bool) -> Iterator[tuple[Executor, Callable[
         import distributed
 
     try:
+        # Dask would find these out only in a half-made client, which then hangs the exit.
+        settings = distributed.Security().get_connection_args("client")
+        if address.startswith("tls://") and not settings["ssl_context"]:
+            raise NetworkError(f"{address}: give Dask its TLS files, in distributed.comm.tls")
+        if settings["require_encryption"] and not address.startswith("tls://"):
+            raise NetworkError(f"{address}: Dask's settings allow only tls://")
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, TypeError, ValueError, RuntimeError) as error:
-        raise NetworkError(f"{address}: no Dask scheduler answers there ({error})") from None
+        raise NetworkError(f"{address}: cannot reach a Dask scheduler there ({error})") from None
     with client:
         yield client.get_executor(pure=False), lambda: max(sum(client.nthreads().values()), 1)

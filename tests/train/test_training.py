@@ -17,25 +17,28 @@ from emostream_train.train_emotion import train_emotion
 from tests.support import of_type
 
 TINY = """
-extends = "short"
+extends = "quick"
 sources = { emodb = { share = 1, takes = 2 } }
 teaching = { components = 8, frame_weight = 1, clip_weight = 1, soft_share = 0.5 }
 schedule = { batches = 120, batch_size = 8, learning_rate = 3e-3, weight_decay = 0.05 }
 """
 
 
-def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path):
+@pytest.mark.parametrize("optimiser", ["adam", "adamw", "muon"])
+def test_an_interrupted_run_learns_and_ends_where_an_unbroken_one_does(tmp_path, optimiser):
+    schedule = Schedule(450, 1, 1e-2, 0.1, optimiser)
+
     def train(checkpoint, fail_at=None):
         torch.manual_seed(0)
-        network, seen = torch.nn.Linear(3, 1), []
+        network, seen = torch.nn.Conv1d(16, 16, 2), []
 
         def loss_of(batch):
             if batch == fail_at:
                 raise KeyboardInterrupt
             seen.append(batch)
-            return (network(torch.eye(3)[batch % 3]) - batch % 5).square().sum()
+            return (network(sound := torch.randn(8, 16, 2)) - sound[..., :1]).square().sum()
 
-        optimise(network, Schedule(450, 1, 1e-2, 0.1), loss_of, tmp_path / checkpoint)
+        optimise(network, schedule, loss_of, tmp_path / checkpoint)
         return network.weight.detach().numpy(), seen[0]
 
     with pytest.raises(KeyboardInterrupt):
@@ -43,13 +46,14 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path):
     (resumed, first_batch), (unbroken, _) = train("broken.npz"), train("whole.npz")
     assert first_batch == 200
     np.testing.assert_array_equal(resumed, unbroken)
+    np.testing.assert_allclose(resumed[..., 0], np.eye(16), atol=0.15)
 
 
 @pytest.mark.parametrize(
     ("line", "words"), [('splits = ["test"]', "never learns"), ("sede = 1", "sede")]
 )
 def test_a_bad_recipe_is_refused(tmp_path, line, words):
-    (tmp_path / "bad.toml").write_text(f'extends = "short"\n{line}')
+    (tmp_path / "bad.toml").write_text(f'extends = "quick"\n{line}')
     with pytest.raises(EmostreamError, match=words):
         load_recipe(str(tmp_path / "bad.toml"))
 

@@ -84,7 +84,7 @@ def left_out(context: typer.Context, corpora: list[str]) -> None:
 
 
 @app.command()
-def ablations(context: typer.Context, recipe: str = "short") -> None:
+def ablations(context: typer.Context, recipe: str = "quick") -> None:
     """Retrain without the FrFT order, and without the phase-space features."""
     _print(experiments.ablations(context.obj, recipe))
 

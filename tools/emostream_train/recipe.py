@@ -38,12 +38,14 @@ class Shape(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Schedule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """AdamW with one cycle."""
+    """One cycle of the learning rate."""
 
     batches: Count
     batch_size: Count
     learning_rate: Positive
     weight_decay: float
+    optimiser: Literal["adamw", "muon", "adam"] = "adamw"
+    """`adam` has its usual settings: a constant rate, and no clipping."""
 
 
 class _Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

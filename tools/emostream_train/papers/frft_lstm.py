@@ -114,8 +114,8 @@ def fit(
         return nn.functional.cross_entropy(logits, torch.from_numpy(batch.truth))
 
     digest = hashlib.sha256(frames.tobytes() + train.truth.tobytes()).hexdigest()
-    schedule = Schedule(method.epochs * per_epoch, size, method.learning_rate, 0)
-    optimise(network, schedule, loss_of, cache.path("frft-lstm", f"{method} {digest}"), plain=True)
+    schedule = Schedule(method.epochs * per_epoch, size, method.learning_rate, 0, "adam")
+    optimise(network, schedule, loss_of, cache.path("frft-lstm", f"{method} {digest}"))
     return network
 
 

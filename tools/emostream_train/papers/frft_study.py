@@ -54,7 +54,7 @@ class Experiment:
     def __init__(self, study: Study, recipe: str | None) -> None:
         self._study, self._cache = study, study.reader.cache
         self._method: FrftLstm = load_method(recipe or "frft-lstm")
-        self._ours = emotion_recipe("short-ravdess")
+        self._ours = emotion_recipe("quick-ravdess")
         (self.clips,) = study.corpora("ravdess").values()
         self.labels = self._ours.labels
         self._key = str([file_key(clip.path) for clip in self.clips])

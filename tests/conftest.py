@@ -13,6 +13,7 @@ import pytest
 import soundfile
 import zmq
 
+from bench.chromium import chromium
 from bench.processes import COMMAND, free_address
 from bench.room import Room
 from emostream import Model, Recognizer
@@ -66,23 +67,9 @@ def encoder_folder():
 
 @pytest.fixture(scope="session")
 def browser():
-    """Real Chromium, which can reach only this machine."""
-    from selenium import webdriver
-
     driver = shutil.which("chromedriver")
     require(driver, "needs Chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    for flag in (
-        "headless",
-        "no-sandbox",
-        "disable-gpu",
-        "disable-dev-shm-usage",
-        "disable-background-networking",
-        "host-resolver-rules=MAP other.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    ):
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as made:
+    with chromium(driver) as made:
         yield made
 
 

@@ -20,6 +20,7 @@ _PARTS: dict[str, Callable[[Path], None]] = {
     "live": live.report,
     "interfaces": interfaces.report,
     "large": interfaces.report_large,
+    "report": interfaces.report_page,
     "serve": serving.report,
     "bounds": bounds.report,
     "fuzz": fuzz.report,

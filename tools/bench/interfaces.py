@@ -1,6 +1,8 @@
 """Each interface, on small and large inputs."""
 
 import os
+import shutil
+import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -10,10 +12,13 @@ import numpy as np
 import soundfile
 
 import emostream
+from bench.chromium import chromium
 from bench.peers import best_seconds
 from bench.processes import measured
 from emostream.arrays import RATE, Floats
 from emostream.audio.resample import resample
+from emostream.views.report import linked, page
+from emostream.views.timeline import gather
 
 _CLIPS = 10_000
 _CLIP_SECONDS = 3
@@ -75,6 +80,24 @@ def report_large(path: Path) -> None:
         "-o",
         picture,
     )
+
+
+def report_page(path: Path) -> None:
+    """Print what an hour's HTML report costs to write and to open."""
+    hour = _repeated(soundfile.read(path, dtype="float32")[0], 1, path.with_name("hour.wav"))
+    target, began = hour.with_suffix(".html"), time.perf_counter()
+    events = list(emostream.replay(hour, types=["utterance", "summary", "status"]))
+    recognised = time.perf_counter()
+    target.write_text("\n".join(page(gather(events), linked(str(hour), target))), "utf-8")
+    written = time.perf_counter()
+    print("| An hour's report | Seconds |\n|---|---|")
+    print(f"| recognising | {recognised - began:.2f} |\n| writing | {written - recognised:.2f} |")
+    if driver := shutil.which("chromedriver"):
+        with chromium(driver) as browser:
+            began = time.perf_counter()
+            browser.get(target.as_uri())
+            browser.get_screenshot_as_png()
+            print(f"| opening and drawing in Chromium | {time.perf_counter() - began:.2f} |")
 
 
 def _repeated(samples: Floats, hours: int, path: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -16,6 +17,11 @@ from bench.room import Room
 _ADDRESS = free_address()
 _SETTLE_SECONDS = 2
 _SECONDS = 60
+_CAPTURE_ONLY = """
+import signal, sounddevice
+with sounddevice.InputStream(44100, 882, "pulse", 2, latency=0.04, callback=lambda *_: None):
+    signal.pause()
+"""
 
 
 def report(path: Path) -> None:
@@ -27,15 +33,39 @@ def report(path: Path) -> None:
             waits = [_first_estimate_seconds(command, room) for _ in range(5)]
             print(f"| from starting `{name}` to its first estimate | {np.median(waits):.2f} s |")
         delays_ms, share = _follow(listen, room, path)
+        floor = _capture_share(room)
+        unplugged = _unplugged_seconds(listen, room)
     p50, p99 = np.percentile(delays_ms, [50, 99])
     print(f"| capture callback to subscriber | {p50:.2f} ms median, {p99:.2f} ms at p99 |")
     print(f"| processor time of `listen` | {share:.1%} of a core |")
+    print(f"| processor time of PortAudio with an empty callback | {floor:.1%} of a core |")
+    print(f"| from unplugging the device to `device_lost` | {unplugged:.2f} s |")
 
 
 def _first_estimate_seconds(command: list[str], room: Room) -> float:
     began = time.perf_counter()
     with subprocess.Popen(command, env=room.env, stdout=subprocess.PIPE) as process:
         next(line for line in process.stdout or () if b'"estimate"' in line)
+        waited = time.perf_counter() - began
+        process.kill()
+    return waited
+
+
+def _capture_share(room: Room) -> float:
+    with psutil.Popen([sys.executable, "-c", _CAPTURE_ONLY], env=room.env) as process:
+        time.sleep(_SETTLE_SECONDS)
+        percent: float = process.cpu_percent(_SECONDS / 4)
+        process.kill()
+    return percent / 100
+
+
+def _unplugged_seconds(command: list[str], room: Room) -> float:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with psutil.Popen(command, env=room.env, **pipes) as process:
+        next(line for line in process.stdout if b'"heartbeat"' in line)
+        began = time.perf_counter()
+        room.unplug()
+        next(line for line in process.stdout if b'"device_lost"' in line)
         waited = time.perf_counter() - began
         process.kill()
     return waited

@@ -14,7 +14,7 @@ import av
 import numpy as np
 
 from emostream.arrays import Floats
-from emostream.audio.intake import Intake, as_frames
+from emostream.audio.intake import MAX_CHANNELS, Intake, as_frames
 from emostream.audio.resample import frame_samples
 from emostream.errors import AudioError
 
@@ -34,7 +34,7 @@ _RECORDING_NAME = re.compile(
 )
 _RAW_NAME = re.compile(r"[^.].*\.(raw|pcm|bin|dat|s16|sw|f32|ul|ulaw|al|alaw)", re.I | re.DOTALL)
 _NEEDS_FORMAT = "if it has no header, give --raw-format and --raw-rate"
-_FILE_BLOCK_SECONDS = 4
+_FILE_BLOCK_SECONDS, _FILE_BLOCK_VALUES = 4, 1 << 20
 _CUT_OFF = "it is cut off, or was not finished; what is there has been read"
 
 
@@ -93,6 +93,8 @@ class Recording:
                 raise AudioError("its audio is in a form that cannot be decoded")
             self.sample_rate: int = decoder.sample_rate
             self.channels: int = decoder.layout.nb_channels
+            if self.channels > MAX_CHANNELS:
+                raise AudioError(f"it has {self.channels} channels; the limit is {MAX_CHANNELS}")
             self.start_samples = round(start * self.sample_rate)
             self._end_samples = sys.maxsize if end is None else round(end * self.sample_rate)
             self._given = 0
@@ -117,7 +119,8 @@ class Recording:
 
     def _blocks(self) -> Iterator[Floats]:
         # A pipe may be a microphone, so its audio goes on at once; a file's is gathered.
-        enough = 1 if self._live else _FILE_BLOCK_SECONDS * self.sample_rate
+        gathered = min(_FILE_BLOCK_SECONDS * self.sample_rate, _FILE_BLOCK_VALUES // self.channels)
+        enough = 1 if self._live else gathered
         parts, count, given = [], 0, 0
         for part in self._decode():
             parts.append(part)

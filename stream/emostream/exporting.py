@@ -11,13 +11,14 @@ from typing import Unpack
 
 import emostream
 from emostream.audio.files import StrPath, read_mono
+from emostream.audio.pipes import is_pipe
 from emostream.errors import AudioError, OutputError
 from emostream.ledger import Ledger
 from emostream.outputs import check_output, replacing
 from emostream.recognition.events import TYPES, VERSION, Event, Status, as_text
 from emostream.recognition.model import load_model
 from emostream.recognition.revisions import settled
-from emostream.replaying import Batch, ReplayOptions, is_pipe
+from emostream.replaying import Batch, ReplayOptions
 from emostream.views import report, timeline
 from emostream.views.drawing import check_picture
 from emostream.views.rows import SUFFIXES, Csv, JsonLines, Rows, row_format

@@ -1,13 +1,13 @@
 """Replaying recordings."""
 
-import os
 import threading
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 from typing import Literal, Unpack
 
-from emostream.audio.files import STANDARD_INPUT, Raw, StrPath, find_recordings
+from emostream.audio.files import Raw, StrPath, find_recordings
+from emostream.audio.pipes import is_pipe
 from emostream.errors import AudioError, reported_to
 from emostream.net.publisher import Publish, publishing
 from emostream.recognition.events import TYPES, Event, checked_types
@@ -128,11 +128,6 @@ class Batch:
         """Only this process can read its pipes, and one file gains nothing from a second."""
         enough = len(paths) > (0 if self._options.get("cluster") else 1)
         return self._shared and enough and not any(map(is_pipe, paths))
-
-
-def is_pipe(path: str) -> bool:
-    """Return whether a source can be read only once."""
-    return path == STANDARD_INPUT or (os.path.exists(path) and not os.path.isfile(path))
 
 
 def replay(

@@ -37,7 +37,7 @@ def send(
         if stop.is_set():
             return
         with reported_to(on_error), naming(path), ExitStack() as closer:
-            recording = closer.enter_context(Recording(path))
+            recording = closer.enter_context(Recording(path, stop=stop))
             with opened(path, recording.sample_rate) as sender:
                 closer.pop_all()  # Its playing thread closes it.
                 sender.play(Playback(recording), stop)

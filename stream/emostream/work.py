@@ -44,7 +44,7 @@ class Work:
         on_progress: Callable[[float], None] | None = None,
     ) -> Generator[Event]:
         """Yield a recording's events as fast as possible."""
-        with naming(path), self._open(path) as recording:
+        with naming(path), self._open(path, stop) as recording:
             name, source = self.name or path, as_text(self.name or path)
             names = [f"{name}#{n + 1}" for n in range(recording.channels)] if self.split else [name]
             recognizers = [self._recognizer(recording, own, parts, live=False) for own in names]
@@ -70,13 +70,13 @@ class Work:
     ) -> Generator[Event]:
         """Yield a recording's events as it plays through the live path."""
         with naming(path), ExitStack() as closer:
-            recording = closer.enter_context(self._open(path))
+            recording = closer.enter_context(self._open(path, stop))
             recognizer = self._recognizer(recording, self.name or path, parts, live=True)
             closer.pop_all()  # Its playing thread closes it, and may outlast this call.
             yield from run_live(Playback(recording), recognizer, deliver, stop)
 
-    def _open(self, path: str) -> Recording:
-        return Recording(os.path.join(self.folder, path), self.raw, self.start, self.end)
+    def _open(self, path: str, stop: threading.Event | None) -> Recording:
+        return Recording(os.path.join(self.folder, path), self.raw, self.start, self.end, stop)
 
     def _recognizer(self, recording: Recording, name: str, parts: Parts, live: bool) -> Recognizer:
         return Recognizer(

@@ -1,4 +1,5 @@
 import os
+import subprocess
 
 import av
 import numpy as np
@@ -8,7 +9,7 @@ import soundfile
 from emostream import EmostreamError, Raw, replay
 from emostream.audio.files import find_recordings, read_mono
 from emostream.audio.resample import resample
-from tests.support import assert_one_clear_line, assert_same, lines, of_type, run
+from tests.support import assert_one_clear_line, assert_same, lines, of_type, run, wait_for
 
 
 def encode(path, samples, rate, codec):
@@ -190,3 +191,54 @@ def test_split_channels_are_each_heard_alone(wav, demo_speech):
     for summary, side in zip(both, sides.T, strict=True):
         soundfile.write(wav, side, 16_000)
         assert_same(summary.probabilities, summary_of(wav).probabilities)
+
+
+def video(path, tracks, pieces):
+    """`tracks` sound tracks, of which the last is the default and has (start, samples) pieces."""
+    with av.open(path, "w") as container:
+        picture = container.add_stream("mpeg4", 1, width=16, height=16)
+        sounds = [container.add_stream("pcm_f32le", 16_000, layout="mono") for _ in range(tracks)]
+        sounds[-1].disposition = av.stream.Disposition.default
+        container.mux(picture.encode(av.VideoFrame(16, 16, "yuv420p")) + picture.encode(None))
+        for start, samples in pieces:
+            for sound in sounds:
+                own = samples[None] * (sound is sounds[-1])
+                frame = av.AudioFrame.from_ndarray(own, "flt", "mono")
+                frame.sample_rate, frame.pts = 16_000, start
+                container.mux(sound.encode(frame))
+
+
+@pytest.mark.parametrize("tracks", [1, 2])
+def test_a_videos_default_sound_keeps_its_times_when_it_is_late_or_pauses(tmp_path, speech, tracks):
+    video(tmp_path / "a.mkv", tracks, [(48_000, speech[:50_000]), (400_000, speech[50_000:])])
+    played = np.zeros(350_000 + len(speech), np.float32)
+    played[48_000:98_000], played[400_000:] = speech[:50_000], speech[50_000:]
+    np.testing.assert_array_equal(np.hstack([*read_mono(tmp_path / "a.mkv")]), played)
+
+
+def test_a_jump_of_years_in_the_timestamps_is_no_hole(tmp_path, speech):
+    video(tmp_path / "a.mkv", 1, [(0, speech[:50_000]), (10**12, speech[50_000:])])
+    np.testing.assert_array_equal(np.hstack([*read_mono(tmp_path / "a.mkv")]), speech)
+
+
+def test_a_format_that_a_pipe_cannot_carry_is_an_error(tmp_path, demo_speech):
+    encode(tmp_path / "a.m4a", demo_speech, 48_000, "aac")  # Its index comes last.
+    result = run("replay", "-", "--summary", input=(tmp_path / "a.m4a").read_bytes())
+    assert_one_clear_line(result, "standard input", "give the file")
+
+
+def test_a_folder_search_leaves_out_pipes(wav):
+    os.mkfifo(wav.with_name("pipe.wav"))
+    assert find_recordings(wav.parent) == [str(wav)]
+
+
+def test_a_signal_ends_the_replay_of_a_pipe_whose_writer_has_stalled(start, wav):
+    out = wav.with_name("out")
+    with out.open("wb") as file:
+        process = start("replay", "-", stdin=subprocess.PIPE, stdout=file)
+    process.stdin.write(wav.read_bytes()[:150_000])
+    process.stdin.flush()
+    wait_for(lambda: b'"t":4.4' in out.read_bytes())
+    process.terminate()
+    assert process.wait(20) == 130
+    assert of_type(lines(out.read_bytes()), "summary")[0]["emotion"]

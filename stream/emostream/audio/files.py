@@ -4,18 +4,20 @@ import logging
 import os
 import re
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Literal, Self, get_args
+from typing import Literal, Self, cast, get_args
 
 import av
 import numpy as np
 
 from emostream.arrays import Floats
+from emostream.audio.frames import Clock, Converter
 from emostream.audio.intake import MAX_CHANNELS, Intake, as_frames
-from emostream.audio.resample import frame_samples
+from emostream.audio.pipes import STANDARD_INPUT, Pipe, is_pipe
 from emostream.errors import AudioError
 
 log = logging.getLogger(__name__)
@@ -23,8 +25,6 @@ log = logging.getLogger(__name__)
 StrPath = str | os.PathLike[str]
 
 RawFormat = Literal["u8", "s16le", "s16be", "s24le", "s32le", "f32le", "f64le", "mulaw", "alaw"]
-
-STANDARD_INPUT = "-"
 
 # What a folder search takes for a recording. A file named outright may have any suffix.
 _RECORDING_NAME = re.compile(
@@ -35,6 +35,7 @@ _RECORDING_NAME = re.compile(
 _RAW_NAME = re.compile(r"[^.].*\.(raw|pcm|bin|dat|s16|sw|f32|ul|ulaw|al|alaw)", re.I | re.DOTALL)
 _NEEDS_FORMAT = "if it has no header, give --raw-format and --raw-rate"
 _FILE_BLOCK_SECONDS, _FILE_BLOCK_VALUES = 4, 1 << 20
+_SILENCE_SAMPLES = 1 << 14
 _CUT_OFF = "it is cut off, or was not finished; what is there has been read"
 
 
@@ -48,15 +49,20 @@ class Raw:
 
 
 class Recording:
-    """The first audio track of a file, or of standard input, decoded as it is read.
+    """The main audio track of a file, or of standard input, decoded as it is read.
 
-    Iterating yields (n, channels) blocks at `sample_rate`. What cannot be decoded becomes silence,
-    so that later times stay true, and `damage` says so. Only the seconds from `start` to `end`
-    are given. Use it within `naming`.
+    Iterating yields (n, channels) blocks at `sample_rate`. Holes in the track become silence, so
+    that times are a player's. So does what cannot be decoded, and `damage` says so. Only the
+    seconds from `start` to `end` are given, and `stop` ends a pipe. Use it within `naming`.
     """
 
     def __init__(
-        self, source: StrPath, raw: Raw | None = None, start: float = 0, end: float | None = None
+        self,
+        source: StrPath,
+        raw: Raw | None = None,
+        start: float = 0,
+        end: float | None = None,
+        stop: threading.Event | None = None,
     ) -> None:
         self.source = os.fspath(source)
         self.damage: str | None = None
@@ -81,13 +87,19 @@ class Recording:
                 action="ignore"
             ):  # Each format ignores the others' options.
                 self._container = stack.enter_context(
-                    av.open(file, "r", raw.format if raw else None, container_options=options)
+                    av.open(
+                        Pipe(file, stop) if self._live else file,
+                        "r",
+                        raw.format if raw else None,
+                        container_options=options,
+                    )
                 )
             if not raw and self._container.format.name in get_args(RawFormat):
                 raise AudioError(f"its sample rate is not known; {_NEEDS_FORMAT}")
             if not self._container.streams.audio:
                 raise AudioError(f"there is no audio in it{_hint(source)}")
-            self._track = self._container.streams.audio[0]
+            streams = self._container.streams
+            self._track = cast(av.AudioStream, streams.best("audio") or streams.audio[0])
             decoder = self._track.codec_context
             if not decoder or not decoder.sample_rate or not decoder.layout.nb_channels:
                 raise AudioError("its audio is in a form that cannot be decoded")
@@ -130,6 +142,8 @@ class Recording:
                 parts, given = [], count
         if parts:
             yield np.concatenate(parts)
+        if self.damage and self._live and not count:
+            raise AudioError("none of it can be decoded from a pipe; give the file itself")
         if count / self.sample_rate < 0.98 * self._promised_seconds() - 0.25:
             self.damage = _CUT_OFF
 
@@ -140,7 +154,8 @@ class Recording:
         return 0 if guessed or self._live else float((track.duration or 0) * (track.time_base or 0))
 
     def _decode(self) -> Iterator[Floats]:
-        converter = _Converter(self._track.codec_context.layout, self.sample_rate)
+        converter = Converter(self._track.codec_context.layout, self.sample_rate)
+        clock = Clock(self._container)
         try:
             for packet in self._container.demux(self._track):
                 if packet.is_corrupt and not self._live:
@@ -150,42 +165,26 @@ class Recording:
                 except av.FFmpegError as error:
                     self.damage = f"part of it cannot be decoded ({error.strerror})"
                     seconds = min((packet.duration or 0) * (packet.time_base or 0), 1)
-                    yield np.zeros((round(seconds * self.sample_rate), self.channels), np.float32)
+                    clock.seconds += float(seconds)
+                    yield from self._silence(float(seconds))
                     continue
                 for frame in frames:
+                    if hole := clock.hole_before(frame):
+                        yield from self._silence(hole)
                     yield from converter.convert(frame)
         except av.FFmpegError as error:
             self.damage = f"it cannot be read to its end ({error.strerror})"
         yield from converter.flush()
+
+    def _silence(self, seconds: float) -> Iterator[Floats]:
+        for left in range(round(seconds * self.sample_rate), 0, -_SILENCE_SAMPLES):
+            yield np.zeros((min(left, _SILENCE_SAMPLES), self.channels), np.float32)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._resources.close()
-
-
-class _Converter:
-    """Makes floats of one rate and layout, also of joined files in which those change."""
-
-    def __init__(self, layout: av.AudioLayout, rate: int) -> None:
-        self._layout, self._rate = layout, rate
-        self._form: tuple[str, int, int] | None = None
-        self._resampler = av.AudioResampler()
-
-    def convert(self, frame: av.AudioFrame) -> Iterator[Floats]:
-        form = frame.format.name, frame.layout.nb_channels, frame.sample_rate
-        if form != self._form:
-            yield from self.flush()
-            self._form, self._resampler = form, av.AudioResampler("flt", self._layout, self._rate)
-        frame.pts = None
-        yield from map(self._samples, self._resampler.resample(frame))
-
-    def flush(self) -> Iterator[Floats]:
-        return map(self._samples, self._resampler.resample(None))
-
-    def _samples(self, frame: av.AudioFrame) -> Floats:
-        return frame_samples(frame).reshape(frame.samples, -1)
 
 
 def _hint(source: StrPath) -> str:
@@ -235,6 +234,7 @@ def find_recordings(source: StrPath, *, raw: bool = False) -> list[str]:
         for folder, _, names in os.walk(source, onerror=refuse)
         for name in names
         if (_RAW_NAME if raw else _RECORDING_NAME).fullmatch(name)
+        and not is_pipe(os.path.join(folder, name))
     ]
     if not found:
         raise AudioError(f"{source}: there are no recordings in this folder")

@@ -65,14 +65,14 @@ def stop_on_signal(
     """Let Ctrl-C or SIGTERM set `stop`.
 
     Until the work has `begun` there is nothing to lose, and compiling or downloading cannot be
-    interrupted cleanly, so a signal exits at once. So does a second Ctrl-C.
+    interrupted cleanly, so a signal exits at once. So does the same signal again.
     """
 
-    def handle(*_: object) -> None:
+    def handle(number: int, _: object) -> None:
         if not begun():
             os._exit(early_status)
         stop.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(number, signal.default_int_handler)
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, handle)

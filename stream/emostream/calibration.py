@@ -1,6 +1,7 @@
 """Making a speaker's profile."""
 
 import logging
+import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -30,7 +31,7 @@ _DESCENT_STEPS = 300
 
 def calibrate(
     *sources: StrPath,
-    labelled: Mapping[str, Sequence[StrPath]] | None = None,
+    labelled: Mapping[str, StrPath | Sequence[StrPath]] | None = None,
     device: int | str | None = None,
     model: StrPath | Model = "default",
 ) -> Profile:
@@ -47,7 +48,7 @@ def calibrate(
         if label is None:
             known = ", ".join(loaded.info.labels)
             raise ModelError(f"'{given}' is not a label of the model '{loaded.name}': {known}")
-        for clip in clips:
+        for clip in [clips] if isinstance(clips, str | os.PathLike) else clips:
             if not (found := _utterances(replay(clip, model=loaded))):
                 raise AudioError(f"{clip}: there is no speech in it")
             examples.setdefault(label, []).extend(found)

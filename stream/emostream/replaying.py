@@ -56,6 +56,8 @@ class Batch:
     ) -> None:
         if unknown := set(options) - set(ReplayOptions.__annotations__):
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        if (channels := options.get("channels", "mix")) not in ("mix", "split"):
+            raise ValueError(f"channels must be 'mix' or 'split', not {channels!r}")
         self._options, self._types = options, checked_types(types)
         self.stop = options.get("stop") or threading.Event()
         self.parts = load_parts(
@@ -65,11 +67,11 @@ class Batch:
         )
         self.work = Work(
             name=options.get("name"),
-            split=options.get("channels") == "split",
+            split=channels == "split",
             start=options.get("start", 0),
             end=options.get("end"),
             raw=options.get("raw"),
-            estimates="estimate" in types or bool(options.get("publish")),
+            estimates="estimate" in self._types or bool(options.get("publish")),
         )
         self._shared = options.get("jobs", 1) > 1 or bool(options.get("cluster"))
         if options.get("realtime") and (self.work.split or self._shared):

@@ -1,3 +1,4 @@
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -147,3 +148,21 @@ def test_bad_samples_are_refused_by_cause_and_change_nothing(speech, samples, ca
 def test_an_impossible_rate_is_refused(rate):
     with pytest.raises(EmostreamError, match="sample rate"):
         Recognizer(rate)
+
+
+def test_numpy_scalars_leave_the_events_fit_for_json(speech):
+    recognizer = Recognizer(np.int64(16_000))
+    events = recognizer.push(speech, np.float64(3)) + recognizer.skip(np.int64(160))
+    assert (
+        msgspec.json.decode(msgspec.json.encode(events + recognizer.flush()))[-1]["duration"]
+        == 6.01
+    )
+
+
+def test_bytes_and_a_negative_skip_are_refused_and_change_nothing():
+    recognizer = Recognizer()
+    with pytest.raises(EmostreamError, match="frombuffer"):
+        recognizer.push(bytes(640))
+    with pytest.raises(EmostreamError, match="negative"):
+        recognizer.skip(-1)
+    assert recognizer.seconds == 0

@@ -135,3 +135,9 @@ def test_an_export_replaces_neither_its_input_nor_a_finished_file(wav, suffix):
         with pytest.raises(EmostreamError, match=words):
             export(source, output=disguised)
     assert [path.read_bytes() for path in wav.parent.iterdir()] == [before]
+
+
+@pytest.mark.parametrize("options", [{"rows": "files"}, {"channels": "both"}])
+def test_a_misspelt_choice_is_refused_by_name(written, options):
+    with pytest.raises(ValueError, match=next(iter(options.values()))):
+        written("a.csv", **options)

@@ -1,6 +1,7 @@
 """From samples as callers have them to clean mono at 16 kHz."""
 
 import math
+import operator
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,16 +24,17 @@ _OFFSET_WEIGHT = 2 * math.pi * 5 / RATE
 def as_frames(samples: ArrayLike) -> Floats:
     """Return a copy as (n, channels) floats of full scale 1, with zeros for what is not finite."""
     given = np.asarray(samples)
+    if given.dtype.kind != "f" and given.dtype.str[1:] not in _FULL_SCALE:
+        found = "bytes; use numpy.frombuffer" if isinstance(samples, bytes) else given.dtype
+        raise AudioError(f"samples must be int16, int32 or float, not {found}")
     if given.ndim not in (1, 2) or (given.ndim == 2 and not 1 <= given.shape[1] <= MAX_CHANNELS):
         raise AudioError(
             f"samples must have the shape (n,) or (n, channels), with at most {MAX_CHANNELS}"
             f" channels, not {given.shape}; if the channels come first, transpose the array"
         )
     frames = np.array(given[:, None] if given.ndim == 1 else given, np.float32, order="C")
-    if given.dtype.str[1:] in _FULL_SCALE:
+    if given.dtype.kind != "f":
         frames *= np.float32(1 / _FULL_SCALE[given.dtype.str[1:]])
-    elif given.dtype.kind != "f":
-        raise AudioError(f"samples must be int16, int32 or float, not {given.dtype}")
     elif (peak := _clean(frames.ravel())) > _LOUDEST_FLOAT:
         raise AudioError(
             f"float samples must lie within -1 to 1, but these reach {peak:.0f};"
@@ -53,6 +55,13 @@ def _clean(samples: Floats) -> float:
             samples[i] = 0
         peak = max(peak, abs(samples[i]))
     return peak
+
+
+def check_count(count: int) -> int:
+    """Return a number of lost samples as a plain integer."""
+    if count < 0:
+        raise AudioError(f"a number of lost samples cannot be negative, as {count} is")
+    return operator.index(count)
 
 
 def check_rate(sample_rate: float) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 import zmq
 from numpy.typing import ArrayLike
 
-from emostream.audio.intake import as_frames, check_rate
+from emostream.audio.intake import as_frames, check_count, check_rate
 from emostream.audio.ring import Block
 from emostream.audio.source import LiveSource, Notice
 from emostream.errors import NetworkError
@@ -68,7 +68,7 @@ class Sender:
 
     def skip(self, count: int) -> None:
         """Note that `count` samples were lost, so that later times stay true."""
-        lost = self._header.lost_samples + count
+        lost = self._header.lost_samples + check_count(count)
         self._header = msgspec.structs.replace(self._header, lost_samples=lost)
 
     def play(self, source: LiveSource, stop: threading.Event) -> None:

@@ -47,7 +47,7 @@ class Subscription:
         self._resources = ExitStack()
         opened = connected(zmq.SUB, self.address, keys, settings)
         self._socket = self._resources.enter_context(opened)
-        for kind in {*types, "status"}:  # The heartbeats tell whether the publisher lives.
+        for kind in {*self._types, "status"}:  # The heartbeats tell whether the publisher lives.
             self._socket.subscribe(f"{kind}/" if stream is None else wire.topic(kind, stream))
 
     @property

@@ -119,7 +119,7 @@ TYPES: tuple[str, ...] = tuple(kind.type for kind in get_args(Event))
 
 def checked_types(types: Iterable[str]) -> set[str]:
     """Return these names, or raise `ValueError` for one that is no type of event."""
-    chosen = set(types)
+    chosen = {types} if isinstance(types, str) else set(types)
     if unknown := chosen - set(TYPES):
         raise ValueError(f"'{min(unknown)}' is not a type of event: {', '.join(TYPES)}")
     return chosen

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from emostream.arrays import RATE, Floats
-from emostream.audio.intake import Intake, as_frames
+from emostream.audio.intake import Intake, as_frames, check_count
 from emostream.compiled import announcing_compilation
 from emostream.features.steps import STEP_SAMPLES, StepStage
 from emostream.recognition.events import (
@@ -86,7 +86,7 @@ class Recognizer:
 
         The array is copied. If it is refused with an `AudioError`, the stream is as it was.
         """
-        return run_alone(self._push(as_frames(samples), captured_at))
+        return run_alone(self._push(as_frames(samples), captured_at and float(captured_at)))
 
     def _push(self, frames: Floats, captured_at: float | None) -> Job[list[Event]]:
         size, events = _PIECE_SECONDS * self.sample_rate, []
@@ -98,6 +98,7 @@ class Recognizer:
 
     def skip(self, count: int) -> list[Event]:
         """Note that `count` samples were lost. It ends an utterance; later times stay true."""
+        count = check_count(count)
         events = self._break_off(count)
         lost = count / self.sample_rate
         return [*events, self.status("lost_audio", f"{lost:.3f} s of audio was lost", lost)]

@@ -109,6 +109,8 @@ def peak(utterances: Iterable[Utterance], label: str) -> float:
 
 def row_format(path: Path, rows: Rows | None, labels: Sequence[str]) -> JsonLines | Csv:
     """Choose by the suffix. Unless `rows` says otherwise, a table has a row per utterance."""
+    if rows and rows not in _TYPE:
+        raise ValueError(f"rows must be one of {', '.join(_TYPE)}, not {rows!r}")
     if path.suffix.lower() not in SUFFIXES:
         raise OutputError(f"{path}: its name must end in {' or '.join(SUFFIXES)}")
     return Csv(rows or "utterance", labels) if path.suffix.lower() == ".csv" else JsonLines(rows)

@@ -3,15 +3,17 @@ import json
 import os
 import shutil
 import signal
+import subprocess
 import time
 
 import numpy as np
+import psutil
 import pytest
 import soundfile
 
 from emostream import Publisher, feature_table, replay
 from emostream.replaying import DEMO_RECORDING
-from tests.support import assert_one_clear_line, assert_same, lines, of_type, run
+from tests.support import assert_one_clear_line, assert_same, lines, of_type, run, wait_for
 
 
 def test_replay_into_a_pipe_prints_the_librarys_events_and_nothing_else(wav):
@@ -134,3 +136,20 @@ def test_models_lists_labels_and_terms():
     assert (len(default["labels"]), len(open_["labels"])) == (8, 6)
     assert "Non-commercial" in default["terms"]
     assert "Commercial use allowed" in open_["terms"]
+
+
+def test_a_signal_ends_features_of_a_stalled_pipe_and_leaves_no_file(start, wav):
+    process = start("features", "-", "-o", wav.with_name("a.csv"), stdin=subprocess.PIPE)
+    process.stdin.write(wav.read_bytes()[:150_000])  # More than a pipe holds, so it is reading.
+    process.stdin.flush()
+    process.terminate()
+    assert (process.wait(20), list(wav.parent.iterdir())) == (130, [wav])
+    assert b"Traceback" not in process.stderr.read()
+
+
+def test_a_signal_ends_a_command_whose_output_nobody_reads(start, wav):
+    process = start("replay", *[wav] * 100)
+    process.stdout.peek()
+    wait_for(lambda: psutil.Process(process.pid).cpu_percent(0.5) == 0)
+    process.terminate()
+    assert process.wait(60) == 130

@@ -73,6 +73,7 @@ class Recording:
             self._live = not file.seekable()
             if not self._live and not os.fstat(file.fileno()).st_size:
                 raise AudioError("the file is empty")
+            reader = stack.enter_context(Pipe(file, stop)) if self._live else file
             # With a file object and no protocols, a playlist in disguise can open nothing else.
             options = {"protocol_whitelist": "none"}
             if self._live:
@@ -88,7 +89,7 @@ class Recording:
             ):  # Each format ignores the others' options.
                 self._container = stack.enter_context(
                     av.open(
-                        Pipe(file, stop) if self._live else file,
+                        reader,
                         "r",
                         raw.format if raw else None,
                         container_options=options,

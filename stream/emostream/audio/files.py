@@ -84,17 +84,10 @@ class Recording:
                 options |= {"max_size": "16384", "max_probe_packets": "1"}
             if raw:
                 options |= {"sample_rate": str(raw.sample_rate), "ch_layout": f"{raw.channels}c"}
-            with warnings.catch_warnings(
-                action="ignore"
-            ):  # Each format ignores the others' options.
-                self._container = stack.enter_context(
-                    av.open(
-                        reader,
-                        "r",
-                        raw.format if raw else None,
-                        container_options=options,
-                    )
-                )
+            forced = raw.format if raw else None
+            with warnings.catch_warnings(action="ignore"):  # Each format ignores others' options.
+                opened = av.open(reader, "r", forced, container_options=options)
+            self._container = stack.enter_context(opened)
             if not raw and self._container.format.name in get_args(RawFormat):
                 raise AudioError(f"its sample rate is not known; {_NEEDS_FORMAT}")
             if not self._container.streams.audio:

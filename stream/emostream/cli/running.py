@@ -66,18 +66,18 @@ def stop_on_signal(
     """Let Ctrl-C or SIGTERM set `stop`.
 
     Until the work has `begun` there is nothing to lose, and compiling or downloading cannot be
-    interrupted cleanly, so a signal exits at once. So does the same signal again, and work
-    that is stuck, behind a full pipe for instance, gets only so long.
+    interrupted cleanly, so a signal exits at once. So does a second Ctrl-C. Work that is stuck,
+    behind a full pipe for instance, gets only so long.
     """
 
-    def handle(number: int, _: object) -> None:
+    def handle(*_: object) -> None:
         if not begun():
             os._exit(early_status)
         stop.set()
         deadline = threading.Timer(_GRACE_SECONDS, os._exit, [INTERRUPTED])
         deadline.daemon = True
         deadline.start()
-        signal.signal(number, signal.default_int_handler)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, handle)

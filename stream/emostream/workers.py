@@ -147,16 +147,17 @@ def _begin(lifeline: Any) -> None:
 
 @contextmanager
 def _cluster(address: str, insecure: bool) -> Iterator[tuple[Executor, Callable[[], int]]]:
-    require_local(address, insecure or address.startswith("tls://"), "tls://")
+    encrypted = address.startswith("tls://")
+    require_local(address, insecure or encrypted, "tls://")
     with needs_extra("cluster"):
         import distributed
 
     try:
         # Dask would find these out only in a half-made client, which then hangs the exit.
         settings = distributed.Security().get_connection_args("client")
-        if address.startswith("tls://") and not settings["ssl_context"]:
+        if encrypted and not settings["ssl_context"]:
             raise NetworkError(f"{address}: give Dask its TLS files, in distributed.comm.tls")
-        if settings["require_encryption"] and not address.startswith("tls://"):
+        if settings["require_encryption"] and not encrypted:
             raise NetworkError(f"{address}: Dask's settings allow only tls://")
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, TypeError, ValueError, RuntimeError) as error:

@@ -90,9 +90,9 @@ class Recording:
             self._container = stack.enter_context(opened)
             if not raw and self._container.format.name in get_args(RawFormat):
                 raise AudioError(f"its sample rate is not known; {_NEEDS_FORMAT}")
-            if not self._container.streams.audio:
-                raise AudioError(f"there is no audio in it{_hint(source)}")
             streams = self._container.streams
+            if not streams.audio:
+                raise AudioError(f"there is no audio in it{_hint(source)}")
             self._track = cast(av.AudioStream, streams.best("audio") or streams.audio[0])
             decoder = self._track.codec_context
             if not decoder or not decoder.sample_rate or not decoder.layout.nb_channels:

@@ -24,7 +24,8 @@ _OFFSET_WEIGHT = 2 * math.pi * 5 / RATE
 def as_frames(samples: ArrayLike) -> Floats:
     """Return a copy as (n, channels) floats of full scale 1, with zeros for what is not finite."""
     given = np.asarray(samples)
-    if given.dtype.kind != "f" and given.dtype.str[1:] not in _FULL_SCALE:
+    full_scale = _FULL_SCALE.get(given.dtype.str[1:])
+    if not full_scale and given.dtype.kind != "f":
         found = "bytes; use numpy.frombuffer" if isinstance(samples, bytes) else given.dtype
         raise AudioError(f"samples must be int16, int32 or float, not {found}")
     if given.ndim not in (1, 2) or (given.ndim == 2 and not 1 <= given.shape[1] <= MAX_CHANNELS):
@@ -33,8 +34,8 @@ def as_frames(samples: ArrayLike) -> Floats:
             f" channels, not {given.shape}; if the channels come first, transpose the array"
         )
     frames = np.array(given[:, None] if given.ndim == 1 else given, np.float32, order="C")
-    if given.dtype.kind != "f":
-        frames *= np.float32(1 / _FULL_SCALE[given.dtype.str[1:]])
+    if full_scale:
+        frames *= np.float32(1 / full_scale)
     elif (peak := _clean(frames.ravel())) > _LOUDEST_FLOAT:
         raise AudioError(
             f"float samples must lie within -1 to 1, but these reach {peak:.0f};"

@@ -1,19 +1,18 @@
-import json
 import threading
 from contextlib import ExitStack
 
 import pytest
-import zmq
 
 from bench.processes import free_address
 from emostream import Server, subscribe
+from tests.net.clients import dealer
 
 
 class Served:
     """A real server in a thread, a subscriber that has joined it, and plain clients."""
 
-    def __init__(self, stack, client_keys=None, **options):
-        self._stack, self.ingest, self.publish = stack, free_address(), free_address()
+    def __init__(self, stack, ingest=None, client_keys=None, **options):
+        self._stack, self.ingest, self.publish = stack, ingest or free_address(), free_address()
         self.server, self.stop = Server(self.ingest, self.publish, **options), threading.Event()
         stack.enter_context(self.server)
         thread = threading.Thread(target=self.server.run, args=(self.stop,))
@@ -24,15 +23,9 @@ class Served:
         assert self.subscription.receive(30).status == "heartbeat"
 
     def client(self):
-        client = self._stack.enter_context(zmq.Context.instance().socket(zmq.DEALER))
-        client.linger, client.rcvtimeo = 0, 30_000
+        client = self._stack.enter_context(dealer())
         client.connect(self.ingest)
         return client
-
-    @staticmethod
-    def send(client, stream, seq, audio, sample_rate=16_000, **more):
-        header = {"stream": stream, "seq": seq, "sample_rate": sample_rate, **more}
-        client.send_multipart([json.dumps(header).encode(), bytes(audio)])
 
     def until(self, status, count=1):
         events = []

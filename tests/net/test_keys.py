@@ -1,34 +1,34 @@
 import sys
 
 import pytest
-import zmq
 
 import emostream
 from bench.processes import free_address
 from emostream import Keys, Sender, make_keys, subscribe
+from tests.net.clients import dealer, send
 from tests.support import assert_one_clear_line, run
 
 
-def test_only_allowed_clients_get_events_or_send_audio(serve, tmp_path, speech):
+def test_only_allowed_clients_get_events_or_send_audio(serve, address, tmp_path, speech):
     server, friend, stranger = (make_keys(tmp_path / name) for name in ("s", "allowed/f", "x"))
     own = Keys(friend[1], server=server[0])
-    served = serve(keys=Keys(server[1], allow=[tmp_path / "allowed"]), client_keys=own)
-    plain, unknown = served.client(), zmq.Context.instance().socket(zmq.DEALER)
-    unknown.curve_publickey, unknown.curve_secretkey = Keys(stranger[1]).own()
-    unknown.curve_serverkey, unknown.linger = own.server_key(), 0
-    unknown.connect(served.ingest)
-    with (
-        unknown,
-        subscribe(served.publish) as keyless,
-        subscribe(served.publish, keys=Keys(stranger[1], server=server[0])) as unlisted,
-    ):
+    with dealer() as plain, dealer() as unknown:
+        unknown.curve_publickey, unknown.curve_secretkey = Keys(stranger[1]).own()
+        unknown.curve_serverkey = own.server_key()
+        # A refused socket takes no more messages, so the audio is queued before there is a server.
         for client in plain, unknown:
-            served.send(client, "intruder", 0, 32_000)
-        assert (keyless.receive(1.5), unlisted.receive(0)) == (None, None)
-        with Sender("friend", 16_000, served.ingest, keys=own) as sender:
-            sender.push(speech)
-        assert {event.stream for event in served.until("end")} <= {"friend", ""}
-        assert (keyless.receive(0.2), unlisted.receive(0)) == (None, None)
+            client.connect(address)
+            send(client, "intruder", 0, 32_000)
+        served = serve(ingest=address, keys=Keys(server[1], [friend[0].parent]), client_keys=own)
+        with (
+            subscribe(served.publish) as keyless,
+            subscribe(served.publish, keys=Keys(stranger[1], server=server[0])) as unlisted,
+        ):
+            assert (keyless.receive(1.5), unlisted.receive(0)) == (None, None)
+            with Sender("friend", 16_000, served.ingest, keys=own) as sender:
+                sender.push(speech)
+            assert {event.stream for event in served.until("end")} - {""} == {"friend"}
+            assert (keyless.receive(0.2), unlisted.receive(0)) == (None, None)
 
 
 def test_keys_are_private_and_never_replaced(tmp_path):

@@ -16,6 +16,7 @@ from emostream import EmostreamError, Sender, replay, subscribe
 from emostream.audio.resample import resample
 from emostream.net import ingest
 from emostream.net.backlog import Backlog
+from tests.net.clients import send
 from tests.support import ROOT, assert_same, cut, of_type, recognise, wait_for
 
 
@@ -41,7 +42,7 @@ def test_each_streams_results_equal_its_replay_whatever_its_neighbours_do(serve,
         queues[f"s{n}"] = rate, list(enumerate([*map(np.ndarray.tobytes, blocks), b""]))
     while waiting := [name for name, (_, left) in queues.items() if left]:
         name = str(random.choice(waiting))
-        served.send(client, name, *queues[name][1].pop(0), queues[name][0])
+        send(client, name, *queues[name][1].pop(0), queues[name][0])
         if random.random() < 0.02:
             client.send(random.bytes(30))
     events = served.until("end", len(queues))
@@ -52,21 +53,21 @@ def test_each_streams_results_equal_its_replay_whatever_its_neighbours_do(serve,
 def test_a_name_is_taken_only_while_it_is_in_use_and_a_full_server_refuses(serve, speech):
     served, audio = serve(max_streams=2), pcm(speech[:16_000]).tobytes()
     owner, other = served.client(), served.client()
-    served.send(owner, "call", 0, audio)
+    send(owner, "call", 0, audio)
     served.until("start")
     for payload in audio, b"":
-        served.send(other, "call", 1, payload)
+        send(other, "call", 1, payload)
     assert "another client" in json.loads(other.recv())["detail"]
     for name in "second", "third":
-        served.send(other, name, 0, audio)
+        send(other, name, 0, audio)
     while (answer := json.loads(other.recv()))["stream"] != "third":
         pass
     assert (answer["status"], "full" in answer["detail"]) == ("refused", True)
-    served.send(owner, "call", 1, b"")
+    send(owner, "call", 1, b"")
     events = served.until("end")
     assert of_type(events, "summary")[0].duration == 1
     assert "refused" in [event.status for event in of_type(events, "status")]
-    served.send(other, "call", 0, audio)
+    send(other, "call", 0, audio)
     assert served.until("start")[-1].stream == "call"
     assert not owner.poll(100)
 
@@ -77,12 +78,12 @@ def test_malformed_messages_are_refused_and_counted(serve):
     client = served.client()
     client.send(b"one part")
     client.send_multipart([b"[" * 3000, b""])
-    served.send(client, "rate", 0, b"ab", sample_rate=1)
-    served.send(client, "odd", 0, b"abc")
-    served.send(client, "scale", 0, np.full(9, 20_000, np.float32).tobytes(), format="f32le")
-    served.send(client, "huge", 0, 2 * ingest.MAX_AUDIO_BYTES)
+    send(client, "rate", 0, b"ab", sample_rate=1)
+    send(client, "odd", 0, b"abc")
+    send(client, "scale", 0, np.full(9, 20_000, np.float32).tobytes(), format="f32le")
+    send(client, "huge", 0, 2 * ingest.MAX_AUDIO_BYTES)
     for seq, rate in (3, 16_000), (3, 16_000), (4, 8000), (6, 16_000):
-        served.send(client, "fine", seq, 3200, rate)
+        send(client, "fine", seq, 3200, rate)
     assert served.until("lost_audio")[-1].lost_seconds == pytest.approx(0.2)
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
         f"http://127.0.0.1:{port}/metrics"
@@ -97,7 +98,7 @@ def test_malformed_messages_are_refused_and_counted(serve):
 
 def test_an_idle_stream_expires_with_its_last_utterance(serve, speech):
     served = serve(idle_seconds=0.5)
-    served.send(served.client(), "call", 0, pcm(speech[:32_000]).tobytes())
+    send(served.client(), "call", 0, pcm(speech[:32_000]).tobytes())
     *_, utterance, summary, end = served.until("end")
     assert (utterance.type, summary.duration, end.detail[:7]) == ("utterance", 2, "expired")
 
@@ -106,8 +107,8 @@ def test_a_flood_is_shed_and_its_times_stay_true(serve):
     served = serve()
     client = served.client()
     for seq in range(20):
-        served.send(client, "flood", seq, 960_000)
-    served.send(client, "flood", 20, b"")
+        send(client, "flood", seq, 960_000)
+    send(client, "flood", 20, b"")
     events = served.until("end")
     lost = sum(event.lost_seconds or 0 for event in of_type(events, "status"))
     assert (events[-1].t, lost > 0) == (600, True)

@@ -6,7 +6,7 @@ import emostream
 from bench.processes import free_address
 from emostream import Keys, Sender, make_keys, subscribe
 from tests.net.clients import dealer, send
-from tests.support import assert_one_clear_line, run
+from tests.support import assert_one_clear_line, join, run, wait_for
 
 
 def test_only_allowed_clients_get_events_or_send_audio(serve, address, tmp_path, speech):
@@ -29,6 +29,31 @@ def test_only_allowed_clients_get_events_or_send_audio(serve, address, tmp_path,
                 sender.push(speech)
             assert {event.stream for event in served.until("end")} - {""} == {"friend"}
             assert (keyless.receive(0.2), unlisted.receive(0)) == (None, None)
+
+
+@pytest.mark.parametrize("fault", ["unlisted", "no key", "wrong server key"])
+def test_a_refused_subscriber_says_so_and_joins_once_it_may(fault, address, tmp_path, caplog):
+    server, client, other = (make_keys(tmp_path / name) for name in "scx")
+    own = None if fault == "no key" else Keys(client[1], server=server[0])
+    refusing = Keys(other[1] if fault == "wrong server key" else server[1], [other[0]])
+    with subscribe(address, keys=own) as subscription:
+        with emostream.Publisher(address, keys=refusing):
+            wait_for(lambda: subscription.receive(0.1) or caplog.messages)
+            assert subscription.receive(1.2) is None
+        with emostream.Publisher(address, keys=own and Keys(server[1], [client[0]])) as publisher:
+            join(publisher, subscription, "mic")
+    assert ["turned down" in message for message in caplog.messages] == [True]
+
+
+def test_a_refused_sender_gives_up(address, tmp_path, speech, monkeypatch):
+    monkeypatch.setattr("emostream.net.sender._PATIENCE_POLLS", 5)
+    server, stranger = (make_keys(tmp_path / name) for name in "sx")
+    with (
+        emostream.Server(address, free_address(), keys=Keys(server[1], [server[0]])),
+        pytest.raises(emostream.EmostreamError, match="from this key"),
+        Sender("s", 16_000, address, keys=Keys(stranger[1], server=server[0])) as sender,
+    ):
+        sender.push(speech)
 
 
 def test_keys_are_private_and_never_replaced(tmp_path):

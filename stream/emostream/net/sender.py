@@ -3,7 +3,7 @@
 import logging
 import secrets
 import threading
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from typing import Self
 
 import msgspec
@@ -43,7 +43,7 @@ class Sender:
         self._header = ingest.Header(as_text(stream), 0, check_rate(sample_rate))
         # With its own identity, it keeps its stream's name when it has to connect again.
         settings: dict[str, int | bytes] = {"routing_id": secrets.token_hex(16).encode()}
-        settings |= {"immediate": 1, "linger": 5000, "maxmsgsize": 1 << 16}
+        settings |= {"immediate": 1, "linger": 5000, "sndtimeo": _POLL_MS, "maxmsgsize": 1 << 16}
         self._resources = ExitStack()
         opened = connected(zmq.DEALER, self.address, keys, settings)
         self._socket = self._resources.enter_context(opened)
@@ -83,9 +83,12 @@ class Sender:
 
     def _send(self, audio: bytes) -> None:
         self._raise_refusal(0)
-        if not any(self._socket.poll(_POLL_MS, zmq.POLLOUT) for _ in range(_PATIENCE_POLLS)):
+        for _ in range(_PATIENCE_POLLS):
+            with suppress(zmq.Again):
+                self._socket.send_multipart([msgspec.json.encode(self._header), audio])
+                break
+        else:
             raise NetworkError(f"{self.address}: no server takes audio there, or from this key")
-        self._socket.send_multipart([msgspec.json.encode(self._header), audio])
         self._header = msgspec.structs.replace(
             self._header, seq=self._header.seq + 1, lost_samples=0
         )

@@ -3,7 +3,7 @@
 import os
 import socket
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 
 import zmq
@@ -61,14 +61,19 @@ def bound(
 
 @contextmanager
 def connected(
-    kind: int, address: str, keys: Keys | None, settings: Mapping[str, int | bytes]
+    kind: int,
+    address: str,
+    keys: Keys | None,
+    settings: Mapping[str, int | bytes],
+    prepare: Callable[[zmq.SyncSocket], None] = lambda _: None,
 ) -> Iterator[zmq.SyncSocket]:
-    """Yield a socket that connects now, and again whenever it has to."""
+    """Yield a socket that connects after `prepare`, and again whenever the connection breaks."""
     with zmq.SyncContext() as context, _socket(context, kind, address, settings) as made:
         try:
             if keys:
                 made.curve_publickey, made.curve_secretkey = keys.own()
                 made.curve_serverkey = keys.server_key()
+            prepare(made)
             made.connect(address)
         except zmq.ZMQError as error:
             raise NetworkError(f"{address}: {zmq.strerror(error.errno or 0)}") from None

@@ -12,6 +12,7 @@ import zmq
 
 from emostream.net import wire
 from emostream.net.addresses import DEFAULT_ADDRESS, endpoint
+from emostream.net.handshakes import Handshakes
 from emostream.net.keys import Keys
 from emostream.net.sockets import connected
 from emostream.net.watch import Watch
@@ -44,9 +45,10 @@ class Subscription:
         # A full queue keeps the oldest and drops the newest, so `latest` needs a long one.
         queued = _MAX_DRAIN if latest else 1000
         settings = {"linger": 0, "maxmsgsize": wire.MAX_MESSAGE_BYTES, "rcvhwm": queued}
-        self._resources = ExitStack()
-        opened = connected(zmq.SUB, self.address, keys, settings)
+        self._resources, self._handshakes = ExitStack(), Handshakes(self.address)
+        opened = connected(zmq.SUB, self.address, keys, settings, self._handshakes.watch)
         self._socket = self._resources.enter_context(opened)
+        self._resources.callback(self._handshakes.close)
         for kind in {*self._types, "status"}:  # The heartbeats tell whether the publisher lives.
             self._socket.subscribe(f"{kind}/" if stream is None else wire.topic(kind, stream))
 
@@ -80,6 +82,7 @@ class Subscription:
         try:
             event = wire.decode(self._socket.recv(zmq.NOBLOCK))
         except zmq.Again:
+            self._handshakes.retry_if_refused()
             return False
         if event is not None:
             self._report(self._watch.heard(event))

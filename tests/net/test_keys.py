@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import pytest
@@ -54,6 +55,17 @@ def test_a_refused_sender_gives_up(address, tmp_path, speech, monkeypatch):
         Sender("s", 16_000, address, keys=Keys(stranger[1], server=server[0])) as sender,
     ):
         sender.push(speech)
+
+
+def test_a_program_that_leaves_its_server_open_still_ends(tmp_path):
+    public, secret = map(str, make_keys(tmp_path / "s"))
+    program = (
+        f"from emostream import Keys, Server\nkeys = Keys({secret!r}, [{public!r}])\n"
+        f"server = Server({free_address()!r}, {free_address()!r}, keys=keys,"
+        f" metrics={free_address()!r})"
+    )
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert (result.returncode, result.stderr) == (0, b"")
 
 
 def test_keys_are_private_and_never_replaced(tmp_path):

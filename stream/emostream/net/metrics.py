@@ -1,5 +1,6 @@
 """The server's Prometheus metrics."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -45,4 +46,5 @@ class Metrics:
             try:
                 yield
             finally:
-                server.shutdown()
+                if not sys.is_finalizing():  # By then its thread is frozen, and would never stop.
+                    server.shutdown()

@@ -3,6 +3,7 @@
 import os
 import socket
 import stat
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 
@@ -56,7 +57,11 @@ def bound(
         except zmq.ZMQError as error:
             reason = zmq.strerror(error.errno or 0)
             raise NetworkError(f"{address}: {reason}; choose another with {option}") from None
-        yield made
+        try:
+            yield made
+        finally:
+            if keys and sys.is_finalizing():  # The guard's thread is frozen, and would never stop.
+                stack.pop_all()
 
 
 @contextmanager

@@ -36,9 +36,8 @@ def test_a_terminal_gets_a_meter_and_then_the_summary(terminal, wav, address):
     )
     assert all(word in shown for word in ("level", "neutral", "surprised", "█"))
     assert "{" not in shown
-    assert "of speech in 6.0 s" in wait_for(lambda: "exit 0" in screen() and screen()).replace(
-        "\n", ""
-    )
+    words = wait_for(lambda: "exit 0" in screen() and screen()).split()
+    assert "of speech in 6.0 s" in " ".join(words)  # Where it wraps depends on the file's path.
 
 
 def test_names_stay_text(terminal, address, speech):
@@ -57,5 +56,7 @@ def test_a_muted_microphone_and_a_dead_publisher_get_plain_hints(terminal, room,
 
 
 def test_long_work_shows_progress(terminal, wav):
-    screen = terminal("replay", *[wav] * 60, "-o", wav.with_suffix(".csv"))
-    wait_for(lambda: "of 60 recordings" in screen(), pause=0)
+    for n in range(899):
+        wav.with_name(f"{n}.wav").hardlink_to(wav)
+    screen = terminal("replay", wav.parent, "-o", wav.with_suffix(".csv"))
+    wait_for(lambda: "of 900 recordings" in screen())

@@ -1,4 +1,5 @@
 import csv
+import shutil
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 import torch
 
 from emostream import EmostreamError, Model, replay
+from emostream.features import steps
 from emostream.recognition.refiner import Head
 from emostream_train.cache import Cache
 from emostream_train.corpora import Corpora
@@ -14,8 +16,9 @@ from emostream_train.examples import Material
 from emostream_train.loop import optimise
 from emostream_train.recipe import Schedule, load_recipe
 from emostream_train.train_emotion import train_emotion
-from tests.support import of_type
+from tests.support import assert_one_clear_line, of_type
 
+TRAINER = sys.executable, "-m", "emostream_train", "--data", "."
 TINY = """
 extends = "quick"
 sources = { emodb = { share = 1, takes = 2 } }
@@ -77,6 +80,22 @@ def test_other_clips_of_the_same_speakers_start_from_nothing(corpora, encoder_fo
     assert len(list((tmp_path / "checkpoints").iterdir())) == 2
 
 
+def test_a_rebuilt_model_is_never_scored_with_a_shipped_head(tmp_path):
+    """That head has heard the dev speakers."""
+    shutil.copy(Model().path, tmp_path / "m.onnx")
+    result = subprocess.run([*TRAINER, "refined", "m.onnx"], cwd=tmp_path, capture_output=True)
+    assert_one_clear_line(result, "m-refine.npz")
+
+
+def test_cached_work_is_redone_for_another_revision_of_the_features(tmp_path, monkeypatch):
+    def cached(value):
+        return Cache(tmp_path).get("takes", "clip", lambda: {"rows": np.array(value)})["rows"]
+
+    assert (cached(1), cached(2)) == (1, 1)
+    monkeypatch.setitem(steps.SETTINGS, "revision", "next")
+    assert cached(3) == 3
+
+
 def test_one_command_builds_a_model_that_has_learned(corpora, encoder_folder, tmp_path):
     with (corpora / "manifest.csv").open() as file:
         rows = [r for r in csv.DictReader(file) if (r["corpus"], r["split"]) == ("emodb", "train")]
@@ -88,18 +107,7 @@ def test_one_command_builds_a_model_that_has_learned(corpora, encoder_folder, tm
     for folder in "emodb", "noise", "rooms":
         (tmp_path / folder).symlink_to((corpora / folder).resolve())
     (tmp_path / "tiny.toml").write_text(TINY)
-    command = [
-        sys.executable,
-        "-m",
-        "emostream_train",
-        "--data",
-        ".",
-        "build",
-        "tiny.toml",
-        "-o",
-        "m.onnx",
-    ]
-    subprocess.run(command, cwd=tmp_path, check=True)
+    subprocess.run([*TRAINER, "build", "tiny.toml", "-o", "m.onnx"], cwd=tmp_path, check=True)
 
     model = Model(tmp_path / "m.onnx")
     assert set(model.info.speakers) == {row["speaker"] for row in rows}

@@ -8,9 +8,10 @@ import torch
 import typer
 
 from emostream.cli.running import run_app
+from emostream.errors import DataError
 from emostream.outputs import check_output
 from emostream.recognition.model import load_model
-from emostream.recognition.refiner import Refiner
+from emostream.recognition.refiner import Head, Refiner
 from emostream_train import experiments, trials
 from emostream_train.cache import Cache
 from emostream_train.card import card_figures, uar_table
@@ -51,7 +52,7 @@ def build(
         return
     train_emotion(loaded, material, output)
     head = train_head(loaded, material, material.clips(loaded))
-    head.save(output.with_name(f"{output.stem}-refine.npz"))
+    head.save(_head_path(output))
 
 
 @app.command()
@@ -62,10 +63,13 @@ def card(context: typer.Context, model: str, split: Split = "test") -> None:
 
 @app.command()
 def refined(context: typer.Context, model: str, split: Split = "test") -> None:
-    """Print a model's scores with the second pass."""
+    """Print a model's scores with the second pass, using the head that was built with it."""
     loaded, material = load_model(model), context.obj
+    if not (path := _head_path(loaded.path)).is_file():
+        raise DataError(f"{path}: the model's own head is missing; `build` writes it")
+    refiner = Refiner(loaded, head=Head.load(path))
     clips = material.corpora.scored([split], loaded.info.labels)
-    verdicts = trials.judge(clips, material.cache, model=loaded, refine=Refiner(loaded))
+    verdicts = trials.judge(clips, material.cache, model=loaded, refine=refiner)
     _print(uar_table([("with --refine", uar_by_corpus(verdicts))]))
     print(f"\nexpected calibration error {calibration_error(verdicts):.3f}")
 
@@ -84,9 +88,13 @@ def left_out(context: typer.Context, corpora: list[str]) -> None:
 
 
 @app.command()
-def ablations(context: typer.Context, recipe: str = "quick") -> None:
+def ablations(context: typer.Context, recipe: str = "short") -> None:
     """Retrain without the FrFT order, and without the phase-space features."""
     _print(experiments.ablations(context.obj, recipe))
+
+
+def _head_path(model: Path) -> Path:
+    return model.with_name(f"{model.stem}-refine.npz")
 
 
 def _print(lines: Iterable[str]) -> None:

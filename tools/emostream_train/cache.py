@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from emostream.arrays import Floats
 from emostream.audio.files import read_mono
+from emostream.features.steps import SETTINGS
 from emostream.outputs import replacing
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -24,8 +25,9 @@ class Cache:
     folder: Path
 
     def path(self, kind: str, key: str) -> Path:
-        """Return where an entry is kept."""
-        return self.folder / kind / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.npz"
+        """Return where an entry is kept, for this revision of the features."""
+        digest = hashlib.sha256(f"{SETTINGS['revision']} {key}".encode()).hexdigest()
+        return self.folder / kind / f"{digest[:24]}.npz"
 
     def get(self, kind: str, key: str, compute: Callable[[], Arrays]) -> Arrays:
         """Return the stored arrays for `key`, computing them first if there are none."""

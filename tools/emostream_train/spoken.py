@@ -66,8 +66,7 @@ class Reader:
         def fresh() -> Arrays:
             return {"values": compute(self.samples(segment))}
 
-        key = f"{SETTINGS['revision']} {name} {segment.key}"
-        return self.cache.get("features", key, fresh)["values"]
+        return self.cache.get("features", f"{name} {segment.key}", fresh)["values"]
 
     def spans(self, clip: Clip) -> Ints:
         """Return the first sample and the end of each utterance."""

@@ -11,7 +11,7 @@ from emostream.cli.running import run_app
 from emostream.errors import DataError
 from emostream.outputs import check_output
 from emostream.recognition.model import load_model
-from emostream.recognition.refiner import Head, Refiner
+from emostream.recognition.refiner import Head, Refiner, head_path
 from emostream_train import experiments, trials
 from emostream_train.cache import Cache
 from emostream_train.card import card_figures, uar_table
@@ -52,7 +52,7 @@ def build(
         return
     train_emotion(loaded, material, output)
     head = train_head(loaded, material, material.clips(loaded))
-    head.save(_head_path(output))
+    head.save(head_path(output))
 
 
 @app.command()
@@ -65,7 +65,7 @@ def card(context: typer.Context, model: str, split: Split = "test") -> None:
 def refined(context: typer.Context, model: str, split: Split = "test") -> None:
     """Print a model's scores with the second pass, using the head that was built with it."""
     loaded, material = load_model(model), context.obj
-    if not (path := _head_path(loaded.path)).is_file():
+    if not (path := head_path(loaded.path)).is_file():
         raise DataError(f"{path}: the model's own head is missing; `build` writes it")
     refiner = Refiner(loaded, head=Head.load(path))
     clips = material.corpora.scored([split], loaded.info.labels)
@@ -91,10 +91,6 @@ def left_out(context: typer.Context, corpora: list[str]) -> None:
 def ablations(context: typer.Context, recipe: str = "short") -> None:
     """Retrain without the FrFT order, and without the phase-space features."""
     _print(experiments.ablations(context.obj, recipe))
-
-
-def _head_path(model: Path) -> Path:
-    return model.with_name(f"{model.stem}-refine.npz")
 
 
 def _print(lines: Iterable[str]) -> None:

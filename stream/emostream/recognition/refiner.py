@@ -49,10 +49,15 @@ class Head(NamedTuple):
         return np.asarray(own + self.stream_weight * logits, np.float32)
 
 
+def head_path(model: Path) -> Path:
+    """Return where a model file's own head is kept."""
+    return model.with_name(f"{model.stem}-refine.npz")
+
+
 def shipped_head(model: Model) -> Head:
     """Return the head with the model's labels."""
     for name in SHIPPED:
-        head = Head.load(SHIPPED_FOLDER / f"{name}-refine.npz")
+        head = Head.load(head_path(SHIPPED_FOLDER / f"{name}.onnx"))
         if head.labels == model.info.labels:
             return head
     raise ModelError(f"{model.name}: the second pass knows only the labels of the shipped models")
